@@ -30,6 +30,15 @@ pub struct Terminal {
 impl Terminal {
     /// Starts `exec LINE` as the leader of a session whose terminal this is.
     pub fn spawn(line: &str) -> Self {
+        Self::start(line, adopt_terminal)
+    }
+
+    /// Leaves the terminal free for a session that the line starts, as a container's does.
+    pub fn spawn_without_control(line: &str) -> Self {
+        Self::start(line, || Ok(()))
+    }
+
+    fn start(line: &str, before_exec: fn() -> io::Result<()>) -> Self {
         let size = Winsize {
             ws_row: 24,
             ws_col: COLUMNS,
@@ -46,8 +55,8 @@ impl Terminal {
             .stdin(pty.slave.try_clone().unwrap())
             .stdout(pty.slave.try_clone().unwrap())
             .stderr(pty.slave);
-        // SAFETY: the closure makes two system calls and allocates nothing.
-        unsafe { command.pre_exec(adopt_terminal) };
+        // SAFETY: each `before_exec` only makes system calls, and allocates nothing.
+        unsafe { command.pre_exec(before_exec) };
         let child = RefCell::new(command.spawn().unwrap());
 
         let keyboard = File::from(pty.master);

@@ -48,7 +48,7 @@ fn forget_the_caller() {
     }
 }
 
-fn raise_loopback() {
+pub fn raise_loopback() {
     let socket = UdpSocket::bind("0.0.0.0:0").unwrap();
     // SAFETY: all zeroes are a valid `ifreq`.
     let mut request: libc::ifreq = unsafe { mem::zeroed() };

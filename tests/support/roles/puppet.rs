@@ -20,6 +20,7 @@
 //! | `accept` | begin to serve on what `listen` opened |
 //! | `serve=ADDRESS`, `answer` | see `server.rs` |
 //! | `connect=ADDRESS` | hold a connection as a client |
+//! | `loopback` | bring the interface up, after `unshare --net` |
 //! | `print=TEXT` | write a line to stdout |
 //! | `read-line` | read stdin, and write `NAME read TEXT` |
 //! | `undumpable` | hide its descriptors from other processes of its user |
@@ -178,6 +179,7 @@ impl Puppet {
                 self.note(&format!("read {}", line.unwrap_or_default()));
             }
             "undumpable" => prctl::set_dumpable(false).unwrap(),
+            "loopback" => super::init::raise_loopback(),
             "nothing" => {}
             unknown => panic!("a puppet has no step `{unknown}`"),
         }

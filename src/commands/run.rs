@@ -1,0 +1,125 @@
+//! `lameduck run`: the wrapper. `start` detaches one too.
+
+use super::exit_code;
+use crate::cli::{Given, Verb, Wrapper};
+use crate::driver::{Conclusion, Driver, Milestone, Stop};
+use crate::error::{Kind, Result};
+use crate::pidfile::Ledger;
+use crate::report::{self, Cause, Ending, Event, Stopping, Verdict, systemd};
+use crate::service::{Child, Request, Service};
+use crate::sys;
+
+pub fn main(mut given: Given) -> Result<u8> {
+    let settings = given.wrapper()?;
+    drop(given);
+    let code = match Child::spawn(&settings.launch, settings.child.clone()) {
+        Ok(child) => {
+            sys::fd::close_inherited(None);
+            let mut ledger = Ledger::new(None, settings.shutdown.stop.plan.grace);
+            let verdict = supervise(child, &settings, &mut ledger, &mut |_, _, _| {});
+            match verdict.exit_code {
+                Some(code) => code,
+                None => return Ok(exit_code(Verb::Run, Kind::Failed)),
+            }
+        }
+        // As in tini, `-e 127` covers a command that is not found.
+        Err(error) if matches!(error.kind, Kind::CommandNotFound | Kind::CommandNotRunnable) => {
+            report::emit(&Event::Error(&error.message));
+            exit_code(Verb::Run, error.kind)
+        }
+        Err(error) => return Err(error),
+    };
+    Ok(if settings.remap_exit.contains(&code) { 0 } else { code })
+}
+
+/// Stays with the service until it is gone and the post-stop hooks have run. The verdict has no
+/// exit code if lameduck itself has failed.
+pub fn supervise(
+    mut child: Child,
+    settings: &Wrapper,
+    ledger: &mut Ledger,
+    tell: &mut dyn FnMut(Milestone, &mut dyn Service, &mut Ledger),
+) -> Verdict {
+    // A directory that we held could not be unmounted.
+    let _ = std::env::set_current_dir("/");
+    child.watch_for_oom();
+    sys::process::trim_heap();
+
+    let shutdown = &settings.shutdown;
+    let signal = child.default_stop_signal();
+    let mut driver = Driver::new(child, shutdown.hooks.clone());
+    let request =
+        driver.serve(&settings.startup, signal, &mut |it, service| tell(it, service, ledger));
+    let mut verdict = match request {
+        Some(request) => stop(&mut driver, request, settings, ledger),
+        None => Verdict::new(Ending::Exited, None),
+    };
+    let child = driver.service();
+    child.give_terminal_back();
+    add_fate_of_main(&mut verdict, request.map(|it| it.cause), child);
+
+    // `#!/usr/bin/env bash` and `#!/bin/sh -e` get past exec with a CRLF, and fail right after.
+    if verdict.ending == Ending::Exited
+        && matches!(verdict.exit_code, Some(2 | 127))
+        && let Err(error) = settings.launch.executable().check_line_endings()
+    {
+        report::emit(&Event::Error(&error.message));
+    }
+    if request.is_some() || verdict.killer.is_some() {
+        let event = Event::Verdict(&verdict);
+        report::emit(&event);
+        systemd::status(&event, Some(shutdown.hooks.timeout * shutdown.post_stop.len() as u32));
+        shutdown.summary.iter().for_each(|summary| summary.write(&verdict));
+    }
+    ledger.update(|record| record.verdict = Some((&verdict).into()));
+    driver.post_stop(&shutdown.post_stop, &verdict);
+    ledger.flush();
+    verdict
+}
+
+fn stop(
+    driver: &mut Driver<Child>,
+    request: Request,
+    settings: &Wrapper,
+    ledger: &mut Ledger,
+) -> Verdict {
+    let given = &settings.shutdown.stop;
+    // Hooks and drain spare a node's clients, and what a dead main process left has none.
+    let plan =
+        if let Cause::Exit(_) = request.cause { given.plan.without_holds() } else { given.plan };
+    let conclusion = driver.stop(&Stop { plan, ..given.clone() }, request, |service| {
+        let Request { cause, signal } = request;
+        let stopping = Stopping {
+            cause,
+            signal,
+            targets: service.heads(),
+            grace: plan.grace,
+            kills: true,
+            delegated: false,
+        };
+        report::emit(&Event::Stopping(&stopping));
+        systemd::status(&Event::Stopping(&stopping), plan.grace);
+        ledger.update(|record| record.begin_shutdown(plan.grace));
+    });
+    match conclusion {
+        Conclusion::Verdict(verdict) => *verdict,
+        Conclusion::Abandoned(_) => unreachable!("a wrapper relays what would interrupt `stop`"),
+    }
+}
+
+fn add_fate_of_main(verdict: &mut Verdict, cause: Option<Cause>, child: &Child) {
+    let other_killer = child.other_killer();
+    verdict.exit_code = match (verdict.ending, cause) {
+        (Ending::Failed, _) | (_, Some(Cause::NotReady)) => None,
+        (_, None | Some(Cause::Exit(_))) => {
+            verdict.ending = Ending::Exited;
+            child.exit_code()
+        }
+        (Ending::Killed, _) => Some(137),
+        (Ending::Graceful | Ending::Exited, _) => child.exit_code(),
+    };
+    if verdict.ending == Ending::Graceful && other_killer.is_some() {
+        verdict.ending = Ending::Killed;
+    }
+    verdict.killer = other_killer.or(verdict.killer);
+}

@@ -1,0 +1,138 @@
+//! `lameduck start`: detaches a wrapper, and waits until its service is up.
+
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+use super::run::supervise;
+use crate::cli::{Given, Start};
+use crate::driver::Milestone;
+use crate::error::{Error, Result};
+use crate::hook::runner::connect;
+use crate::inspect::ports::listeners_on;
+use crate::inspect::procfs;
+use crate::inspect::sample::Named;
+use crate::pidfile::{self, Claim, Claimed, Identity};
+use crate::report::{self, Ending, Event};
+use crate::service::Child;
+use crate::service::detach::{self, Answer, Caller, Detached, Side};
+use crate::service::log::Log;
+
+/// With no `--ready`, a service that dies this soon has failed to start.
+const SETTLE: Duration = Duration::from_millis(100);
+
+/// A wrapper that waits for the word to start its service.
+pub struct Prepared {
+    wrapper: Detached,
+    log: Log,
+    has_check: bool,
+}
+
+pub fn main(mut given: Given) -> Result<u8> {
+    let settings = given.start()?;
+    drop(given);
+    prepare(settings)?.go()
+}
+
+/// Checks what can be checked, and forks the wrapper. No thread may have been started yet.
+pub fn prepare(settings: Start) -> Result<Prepared> {
+    settings.wrapper.launch.executable().check()?;
+    pidfile::check_writable(&settings.pid_file)?;
+    let (log, output) = Log::open(&settings.log)?;
+    match detach::fork(output)? {
+        Side::Caller(wrapper) => {
+            Ok(Prepared { wrapper, log, has_check: settings.wrapper.startup.ready.is_some() })
+        }
+        Side::Wrapper(caller) => {
+            let mut caller = Some(caller);
+            let answer = wrap(settings, &mut caller).unwrap_or_else(Answer::Failed);
+            report::flush();
+            caller.into_iter().for_each(|caller| caller.answer(&answer));
+            std::process::exit(0)
+        }
+    }
+}
+
+impl Prepared {
+    pub fn go(mut self) -> Result<u8> {
+        self.log.mark();
+        let wrapper = self.wrapper.pid.as_raw();
+        match self.wrapper.go() {
+            Answer::AlreadyRunning(pid) => report::note(&format!("already running, as pid {pid}")),
+            Answer::Started { pid, name, failures } => {
+                report::emit(&Event::Started {
+                    wrapper,
+                    main: &Named { pid, name },
+                    ready: self.has_check,
+                });
+                if !failures.is_empty() {
+                    let message =
+                        format!("the service is running, but its {}", failures.join("; "));
+                    return Err(self.log.explain(Error::failed(message)));
+                }
+            }
+            Answer::Failed(error) => return Err(self.log.explain(error)),
+        }
+        Ok(0)
+    }
+}
+
+/// The wrapper's whole life. It answers the `caller` once the service is up, and otherwise
+/// returns what the caller must be told.
+fn wrap(mut settings: Start, caller: &mut Option<Caller>) -> Result<Answer> {
+    let startup = &mut settings.wrapper.startup;
+    let claim = match Claim::take(&settings.pid_file, startup.ready_timeout)? {
+        Claimed::Ours(claim) => claim,
+        Claimed::Running(pid) => return Ok(Answer::AlreadyRunning(pid.as_raw())),
+    };
+    startup.settle = SETTLE;
+    if let Some((host, port)) = startup.ready.as_ref().and_then(|check| check.address()) {
+        let listeners = listeners_on(port).unwrap_or_default();
+        if !listeners.is_empty() && connect(host, port, SETTLE).is_ok() {
+            startup.earlier_listeners = listeners;
+        }
+    }
+    let settings = settings.wrapper;
+    let mut ledger = claim.ledger(settings.shutdown.stop.plan.grace);
+    let child =
+        Child::spawn(&settings.launch, settings.child.clone()).inspect_err(|_| claim.abandon())?;
+    let main = child.pid();
+    let identity = |pid: Pid, start| Identity { pid: pid.as_raw(), start };
+    ledger.update(|record| {
+        record.main = Some(main.as_raw());
+        record.set_processes(procfs::stat(main).iter().map(|stat| identity(main, stat.starttime)));
+    });
+    let mut not_ready = None;
+    let verdict =
+        supervise(
+            child,
+            &settings,
+            &mut ledger,
+            &mut |milestone, service, ledger| match milestone {
+                Milestone::Started(failures) => {
+                    ledger.update(|record| record.ready = true);
+                    ledger.flush();
+                    if let Some((caller, Named { pid, name })) =
+                        caller.take().zip(service.heads().into_iter().next())
+                    {
+                        caller.answer(&Answer::Started { pid, name, failures });
+                    }
+                }
+                Milestone::NotReady(why) => not_ready = Some(why.to_owned()),
+                Milestone::Surveyed => {
+                    let topmost = service
+                        .members()
+                        .topmost()
+                        .filter_map(|it| Some(identity(it.pid, it.start?)));
+                    ledger.update(|record| record.set_processes(topmost));
+                }
+            },
+        );
+    if verdict.ending != Ending::Failed {
+        claim.remove_pid_file();
+    }
+    let died = || {
+        format!("the service ended while it was starting: {}", report::verdict_message(&verdict))
+    };
+    Err(Error::failed(not_ready.unwrap_or_else(died)))
+}

@@ -1,0 +1,71 @@
+//! `lameduck status`: what `stop` would act on.
+
+use std::io::Write;
+
+use crate::cli::Given;
+use crate::duration;
+use crate::error::{Kind, Result};
+use crate::inspect::ports::Ports;
+use crate::inspect::procfs;
+use crate::inspect::sample::{Named, Sample};
+use crate::inspect::tree::{self, Scope};
+use crate::pidfile::RecordFile;
+use crate::report::{self, Event, State, Status};
+use crate::service::target::{Selection, Target};
+use crate::shutdown::Role;
+
+pub fn main(given: &Given) -> Result<u8> {
+    let not_running = |state, summary| Status {
+        state,
+        summary,
+        main: None,
+        wrapper: None,
+        uptime: None,
+        sample: None,
+    };
+    let status = match Selection::new(&given.selector()?) {
+        Ok(selection) if !selection.targets.is_empty() => running(&selection.targets),
+        Ok(Selection { absent, pid_file, .. }) => {
+            let is_left = pid_file.is_some_and(|files| files.has_pid_file());
+            not_running(if is_left { State::Dead } else { State::Stopped }, absent.concat())
+        }
+        Err(error) if error.kind == Kind::Usage => return Err(error),
+        Err(error) => {
+            report::emit(&Event::Error(&error.message));
+            not_running(State::Unknown, "unknown".into())
+        }
+    };
+    if !report::style().quiet {
+        let mut stdout = std::io::stdout();
+        let _ = stdout
+            .write_all(report::line(&Event::Status(&status)).as_bytes())
+            .and_then(|()| stdout.flush());
+    }
+    Ok(status.state as u8)
+}
+
+fn running(targets: &[Target]) -> Status {
+    let scope =
+        Scope { known: targets.iter().map(|it| it.process.clone()).collect(), ..Scope::default() };
+    let processes = tree::walk(&scope, &mut |_| {});
+    let members = processes.iter().map(|it| &it.member).filter(|it| it.role != Role::Wrapper);
+    let Target { process, head } = &targets[0];
+    let wrapper = targets[0].is_wrapper().then(|| process.pid());
+    let mut summary = format!("running: {}", head.label());
+    if let Some(wrapper) = wrapper {
+        summary += &format!(", under wrapper {wrapper}");
+        let record = RecordFile::of_wrapper(wrapper).and_then(|file| file.read());
+        if let Some(record) = record.filter(|it| it.stopping) {
+            let left = record.left().map(|left| format!(" with {} left", duration::rounded(left)));
+            summary += &format!(", stopping{}", left.unwrap_or_default());
+        }
+    }
+    Status {
+        state: State::Running,
+        summary,
+        main: Some(head.clone()),
+        wrapper: wrapper.map(|pid| pid.as_raw()),
+        uptime: process.member.start.map(procfs::age),
+        sample: Some(Sample::take(members.map(Named::from).collect(), &mut Ports::default())),
+    }
+}

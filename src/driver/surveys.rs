@@ -1,0 +1,99 @@
+//! When to look for the service's processes again.
+
+use std::time::{Duration, Instant};
+
+use nix::unistd::Pid;
+
+use super::lane::Lane;
+use crate::inspect::process::Process;
+use crate::inspect::procfs::Moment;
+use crate::inspect::sweep;
+use crate::inspect::tree::{self, Scope};
+use crate::service::Service;
+
+const fn ms(least: u64, most: u64) -> (Duration, Duration) {
+    (Duration::from_millis(least), Duration::from_millis(most))
+}
+
+/// How long a survey may keep `stop` from believing that all is gone.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+type Found = (Vec<Pid>, Vec<Process>);
+
+#[derive(Default)]
+pub struct Surveys {
+    survey: Lane<Found>,
+    /// Its own lane, so that it never queues behind a survey that is stuck.
+    sweep: Lane<Found>,
+    is_wanted: bool,
+    wake: Option<Instant>,
+    /// When the stop signal went out.
+    pub signalled: Option<Moment>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    OnDemand,
+    Watching,
+    Killing,
+}
+
+impl Surveys {
+    /// Asks for a survey that starts after now.
+    pub fn want(&mut self) {
+        self.is_wanted = true;
+    }
+
+    pub fn next_wake(&self) -> Option<Instant> {
+        self.wake
+    }
+
+    /// Whether more members could still turn up. A sweep is always waited for, since it may have
+    /// suspended processes that only it knows.
+    pub fn may_find_more(&self, now: Instant) -> bool {
+        self.sweep.busy_since().is_some()
+            || self.survey.busy_since().is_some_and(|it| now < it + PATIENCE)
+    }
+
+    /// Starts what is due.
+    pub fn advance(&mut self, service: &mut dyn Service, mode: Mode, now: Instant) {
+        self.wake = None;
+        self.is_wanted |= service.wants_survey() && self.survey.busy_since().is_none();
+        let lane = if mode == Mode::Killing { &mut self.sweep } else { &mut self.survey };
+        if lane.busy_since().is_some() {
+            return;
+        }
+        let rested = match mode {
+            _ if self.is_wanted => lane.rested(2, ms(0, 100)),
+            Mode::OnDemand => return,
+            Mode::Killing => lane.rested(4, ms(5, 100)),
+            // Only a survey notices the exit of a process that has no pidfd.
+            Mode::Watching if service.has_unwatched() => lane.rested(100, ms(5, 1000)),
+            Mode::Watching => lane.rested(400, ms(50, 2000)),
+        };
+        if rested.is_some_and(|rested| now < rested) {
+            self.wake = rested;
+            return;
+        }
+        self.is_wanted = false;
+        let scope = Scope { signalled: self.signalled, ..service.scope(mode == Mode::Killing) };
+        let asked = scope.known.iter().map(Process::pid).collect();
+        match mode {
+            Mode::Killing => lane.start(move || (asked, sweep::kill(scope))),
+            Mode::OnDemand | Mode::Watching => lane.start(move || (asked, tree::survey(&scope))),
+        }
+    }
+
+    /// Takes in the results that have come. True if there were any.
+    pub fn collect(&mut self, service: &mut dyn Service) -> bool {
+        self.wake = None;
+        let mut any = false;
+        for (asked, found) in [self.survey.collect(), self.sweep.collect()].into_iter().flatten() {
+            log::trace!("survey found {} processes", found.len());
+            service.members().merge(&asked, found);
+            service.surveyed();
+            any = true;
+        }
+        any
+    }
+}

@@ -1,0 +1,87 @@
+//! Putting the end of a shutdown into words.
+
+use std::time::Duration;
+
+use crate::inspect::sample::{Named, Sample};
+use crate::report::{Ending, Killer, Verdict};
+use crate::service::Service;
+use crate::shutdown::{KillReason, Outcome, Shutdown};
+use crate::sys::kill;
+use crate::text;
+
+/// Who was there when SIGKILL went out.
+#[derive(Default)]
+pub struct Evidence {
+    killed: Vec<Named>,
+    unsignalled: Vec<Named>,
+}
+
+impl Evidence {
+    pub fn gather(service: &dyn Service, machine: &Shutdown) -> Self {
+        let unsignalled = service.doomed(true).into_iter().filter(|it| !machine.has_signalled(it));
+        Self { killed: names(service), unsignalled: unsignalled.map(Named::from).collect() }
+    }
+
+    pub fn verdict(
+        self,
+        outcome: Outcome,
+        elapsed: Duration,
+        service: &dyn Service,
+        sample: Option<&Sample>,
+    ) -> Verdict {
+        // A grace too short for a sample leaves only the names of the processes.
+        let remaining = |processes: Vec<Named>| {
+            let processes = if processes.is_empty() { service.heads() } else { processes };
+            Some(sample.cloned().unwrap_or(Sample { processes, ..Sample::default() }))
+        };
+        let failed = |reason: &str| Verdict {
+            reason: Some(reason.into()),
+            ..Verdict::new(Ending::Failed, Some(elapsed))
+        };
+        match outcome {
+            Outcome::Graceful => Verdict::new(Ending::Graceful, Some(elapsed)),
+            Outcome::Killed(reason) => Verdict {
+                killer: Some(Killer::Lameduck),
+                reason: match reason {
+                    KillReason::Deadline => None,
+                    KillReason::CtrlC => Some("Ctrl+C was pressed again".into()),
+                    KillReason::Ordered => Some("`lameduck stop` gave a shorter grace".into()),
+                },
+                remaining: remaining(self.killed),
+                unsignalled: self.unsignalled,
+                ..Verdict::new(Ending::Killed, Some(elapsed))
+            },
+            Outcome::Unkillable => {
+                let survivors = names(service);
+                let list = text::brief(survivors.iter().map(why_unkillable), 3);
+                let list = if survivors.is_empty() {
+                    "a process that cannot be seen".into()
+                } else {
+                    list
+                };
+                Verdict {
+                    unkillable: survivors,
+                    ..failed(&format!("SIGKILL could not kill {list}"))
+                }
+            }
+            Outcome::Overdue => Verdict {
+                remaining: remaining(names(service)),
+                ..failed("the deadline has passed, and --no-kill leaves the service running")
+            },
+            Outcome::Refused => {
+                failed("a pre-stop hook did not pass, so the service was left untouched")
+            }
+        }
+    }
+}
+
+fn names(service: &dyn Service) -> Vec<Named> {
+    service.doomed(false).into_iter().map(Named::from).collect()
+}
+
+fn why_unkillable(process: &Named) -> String {
+    let is_denied =
+        kill::probe(nix::unistd::Pid::from_raw(process.pid)) == Err(nix::errno::Errno::EPERM);
+    let why = if is_denied { "no permission" } else { "frozen or in uninterruptible sleep" };
+    format!("{}: {why}", process.label())
+}

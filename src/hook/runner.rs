@@ -1,0 +1,160 @@
+//! Runs one hook at a time, without ever blocking the loop.
+
+use std::borrow::Cow;
+use std::ffi::CString;
+use std::net::{TcpStream, ToSocketAddrs};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{Action, Hook};
+use crate::duration;
+use crate::error::describe;
+use crate::executable::Executable;
+use crate::sys::keeper::{Keeper, News};
+use crate::sys::process::{Status, use_built_in_name_sources};
+use crate::sys::signals::wake;
+use crate::sys::spawn::{Environment, Program};
+
+/// `Err` says why the hook failed.
+pub type Outcome = Result<(), String>;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub timeout: Duration,
+    /// Where lameduck was started.
+    pub directory: Option<CString>,
+    pub environment: fn() -> Environment,
+}
+
+pub struct Runner {
+    settings: Settings,
+    running: Option<(Running, Instant)>,
+    /// Keepers whose hook is over, and that may hold its orphans.
+    retired: Vec<Keeper>,
+}
+
+enum Running {
+    Program(Keeper),
+    /// A thread cannot be ended, so a cancelled call is left to its own timeout.
+    Call(Receiver<Outcome>),
+    Failed(String),
+}
+
+impl Runner {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, running: None, retired: Vec::new() }
+    }
+
+    /// Starts `hook` with more `variables`, as NAME=value. A `silent` one's output is dropped.
+    pub fn start(&mut self, hook: &Hook, variables: &[String], silent: bool) {
+        self.cancel();
+        log::debug!("running hook {}", hook.label());
+        let timeout = self.settings.timeout;
+        // The runner's own timeout is the one that counts.
+        let patience = timeout + Duration::from_secs(1);
+        let started = match hook.action.clone() {
+            Action::Program(args) => self.spawn(&args, variables, silent),
+            Action::Http(request) => call(move || request.send(patience)),
+            Action::Connect { host, port } => call(move || connect(&host, port, patience)),
+        };
+        self.running = Some(match started {
+            Ok(running) => (running, Instant::now() + timeout),
+            Err(error) => (Running::Failed(describe(&error)), Instant::now()),
+        });
+    }
+
+    pub fn cancel(&mut self) {
+        if let Some((Running::Program(keeper), _)) = self.running.take() {
+            keeper.cancel();
+            self.retired.push(keeper);
+        }
+    }
+
+    pub fn next_wake(&self) -> Option<Instant> {
+        self.running.as_ref().map(|(_, deadline)| *deadline)
+    }
+
+    pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        let running = match &self.running {
+            Some((Running::Program(keeper), _)) => Some(keeper),
+            Some((Running::Call(_) | Running::Failed(_), _)) | None => None,
+        };
+        self.retired.iter().chain(running).map(AsFd::as_fd)
+    }
+
+    /// The running hook's outcome, once it has one. `readable` says which descriptors are.
+    pub fn poll(&mut self, readable: &[RawFd], now: Instant) -> Option<Outcome> {
+        let news = |keeper: &mut Keeper| {
+            readable.contains(&keeper.as_fd().as_raw_fd()).then(|| keeper.read())
+        };
+        self.retired.retain_mut(|keeper| !matches!(news(keeper), Some(News::KeeperEnded)));
+        let (running, deadline) = self.running.as_mut()?;
+        let outcome = match running {
+            Running::Program(keeper) => news(keeper).map(|news| match news {
+                News::HookEnded(Ok(Status::Exited(0))) => Ok(()),
+                News::HookEnded(Ok(status)) => Err(format!("exit {}", status.code())),
+                News::HookEnded(Err(errno)) => Err(format!("cannot be run: {}", errno.desc())),
+                News::KeeperEnded => Err("its keeper process was killed".into()),
+            }),
+            Running::Call(answer) => answer.try_recv().ok(),
+            Running::Failed(cause) => Some(Err(format!("cannot be started: {cause}"))),
+        };
+        let timeout = self.settings.timeout;
+        let late = || {
+            (now >= *deadline).then(|| Err(format!("timed out after {}", duration::exact(timeout))))
+        };
+        let outcome = outcome.or_else(late)?;
+        self.cancel();
+        Some(outcome)
+    }
+
+    fn spawn(
+        &self,
+        args: &[CString],
+        variables: &[String],
+        silent: bool,
+    ) -> std::io::Result<Running> {
+        let mut env = (self.settings.environment)();
+        for variable in variables {
+            let name = variable.split_inclusive('=').next().unwrap_or_default();
+            env.retain(|entry| !entry.to_bytes().starts_with(name.as_bytes()));
+            env.push(Cow::Owned(CString::new(variable.as_str())?));
+        }
+        let program = Program {
+            paths: &Executable { name: &args[0], directory: None }.candidates(),
+            args,
+            env: &env,
+            new_session: true,
+            directory: self.settings.directory.as_deref(),
+            ..Program::default()
+        };
+        Keeper::start(&program, silent).map(Running::Program)
+    }
+}
+
+fn call(job: impl FnOnce() -> Outcome + Send + 'static) -> std::io::Result<Running> {
+    let (answer, receiver) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        use_built_in_name_sources();
+        if answer.send(job()).is_ok() {
+            wake();
+        }
+    })?;
+    Ok(Running::Call(receiver))
+}
+
+pub fn connect(host: &str, port: u16, timeout: Duration) -> Outcome {
+    use_built_in_name_sources();
+    let mut cause = String::from("host not found");
+    for address in (host, port).to_socket_addrs().into_iter().flatten() {
+        match TcpStream::connect_timeout(&address, timeout) {
+            // With nothing listening, a local port can be dealt to the caller and answer itself.
+            Ok(stream) if stream.local_addr().is_ok_and(|local| local == address) => {}
+            Ok(_) => return Ok(()),
+            Err(error) => cause = describe(&error),
+        }
+    }
+    Err(cause)
+}

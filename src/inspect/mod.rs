@@ -1,0 +1,18 @@
+//! Processes, threads and sockets as the kernel shows them.
+//!
+//! Reading `/proc` can be slow or block, so a shutdown calls these from worker threads.
+
+mod blind;
+pub(crate) mod drain;
+mod idle;
+pub(crate) mod oom;
+pub(crate) mod ports;
+pub(crate) mod process;
+pub(crate) mod procfs;
+pub(crate) mod sample;
+mod sock_diag;
+pub(crate) mod sockets;
+pub(crate) mod sweep;
+pub mod tcp_table;
+pub mod threads;
+pub(crate) mod tree;

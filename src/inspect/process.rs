@@ -1,0 +1,184 @@
+//! A process, pinned so that a signal for it can never reach a later owner of its pid.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::sync::Arc;
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::unistd::Pid;
+use procfs_core::process::{Stat, StatFlags};
+
+use super::procfs;
+use crate::shutdown::{Member, PipeId, Role};
+use crate::signal::{Signal, SignalSet};
+use crate::sys::kill::{self, Note, PidFd};
+use crate::sys::process::is_child;
+
+/// A wrapper takes this name, and catches this signal and no other. That is how `stop` and an
+/// outer wrapper know one, whatever its file is called and whoever owns it.
+pub const WRAPPER_NAME: &std::ffi::CStr = c"lameduck";
+pub const WRAPPER_MARK: Signal = Signal::TTOU;
+
+const SHELLS: [&str; 12] =
+    ["sh", "ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "yash", "zsh", "tcsh", "fish"];
+
+#[derive(Clone, Debug)]
+pub struct Process {
+    pub member: Member,
+    pub threads: u64,
+    /// The stdin that its family was given. Any other pipe was made inside the service.
+    pub family_stdin: Option<PipeId>,
+    pidfd: Option<Arc<PidFd>>,
+}
+
+/// What a pid names.
+pub enum Identity {
+    Process(Box<Process>),
+    Thread,
+    KernelThread,
+    Nothing,
+}
+
+impl Process {
+    /// Takes hold of whatever has `pid` now. Read its `stat` afterwards to learn what that is.
+    pub fn pin(member: Member, with_pidfd: bool) -> Self {
+        let pidfd = with_pidfd.then(|| PidFd::open(member.pid).ok()).flatten();
+        Self { member, threads: 1, family_stdin: None, pidfd: pidfd.map(Arc::new) }
+    }
+
+    /// Pins a pid that came from outside, as the head of its own family.
+    pub fn identify(pid: Pid) -> io::Result<Identity> {
+        let mut process = Self::pin(Member::new(pid, Role::Main, pid), true);
+        if kill::probe(pid) == Err(Errno::ESRCH) || process.has_exited() {
+            return Ok(Identity::Nothing);
+        }
+        if !procfs::is_ours() {
+            return match process.pidfd {
+                Some(_) => Ok(Identity::Process(process.into())),
+                None => Err(io::Error::other("there is no pidfd for it, and no usable /proc")),
+            };
+        }
+        let stat = match procfs::stat(pid) {
+            Err(_) if kill::probe(pid) == Err(Errno::ESRCH) => return Ok(Identity::Nothing),
+            // It exists, so /proc is hiding it.
+            Err(error) if procfs::is_gone(&error) => return Err(Errno::EPERM.into()),
+            stat => stat?,
+        };
+        if stat.flags & StatFlags::PF_KTHREAD.bits() != 0 {
+            return Ok(Identity::KernelThread);
+        }
+        if stat.exit_signal == Some(-1) {
+            return Ok(Identity::Thread);
+        }
+        if procfs::is_dead(&stat) {
+            return Ok(Identity::Nothing);
+        }
+        process.update(stat);
+        if process.is_wrapper() {
+            process.member.role = Role::Wrapper;
+        }
+        process.family_stdin = procfs::descriptor(pid, 0);
+        Ok(Identity::Process(process.into()))
+    }
+
+    /// The live process with this pid, if there is one that we can see.
+    pub fn find(pid: Pid) -> Option<Self> {
+        match Self::identify(pid).ok()? {
+            Identity::Process(process) => Some(*process),
+            Identity::Thread | Identity::KernelThread | Identity::Nothing => None,
+        }
+    }
+
+    pub fn pid(&self) -> Pid {
+        self.member.pid
+    }
+
+    pub fn pidfd(&self) -> Option<BorrowedFd<'_>> {
+        self.pidfd.as_deref().map(AsFd::as_fd)
+    }
+
+    pub fn update(&mut self, stat: Stat) {
+        self.threads = stat.num_threads.cast_unsigned();
+        let member = &mut self.member;
+        member.start = Some(stat.starttime);
+        member.parent = Some(Pid::from_raw(stat.ppid));
+        member.group = Some(Pid::from_raw(stat.pgrp));
+        member.suspended = stat.state == 'T';
+        member.ignores = SignalSet(stat.sigignore);
+        member.catches = SignalSet(stat.sigcatch);
+        member.name = stat.comm;
+    }
+
+    /// Reads its state again. False once it is gone; one that cannot be read is not gone.
+    pub fn refresh(&mut self) -> bool {
+        match procfs::stat(self.pid()) {
+            Ok(stat) if procfs::is_dead(&stat) || self.has_exited() => false,
+            Ok(stat) if self.member.start == Some(stat.starttime) => {
+                self.update(stat);
+                true
+            }
+            Ok(stat) if self.member.start.is_none() && self.is_held() => {
+                self.update(stat);
+                true
+            }
+            Ok(_) => false,
+            Err(_) if self.member.start.is_none() => self.is_held(),
+            Err(_) => !self.has_exited() && kill::probe(self.pid()) != Err(Errno::ESRCH),
+        }
+    }
+
+    /// Whether it is known to be alive without a look at `/proc`.
+    pub fn is_held(&self) -> bool {
+        match self.pidfd {
+            Some(_) => !self.has_exited(),
+            None => is_child(self.pid()),
+        }
+    }
+
+    pub fn signal(&self, signal: Signal, note: Option<Note>) -> nix::Result<()> {
+        // Pinning before the check below leaves no gap between the check and the signal.
+        let brief = self.pidfd.is_none().then(|| PidFd::open(self.pid()).ok()).flatten();
+        if self.pidfd.is_none() && !self.still_has_its_pid() {
+            return Err(Errno::ESRCH);
+        }
+        match self.pidfd.as_deref().or(brief.as_ref()).map(|pidfd| pidfd.send(signal, note)) {
+            // A seccomp filter may deny pidfd_send_signal with either error.
+            Some(Err(Errno::EPERM | Errno::ENOSYS)) if !self.still_has_its_pid() => {
+                Err(Errno::ESRCH)
+            }
+            None | Some(Err(Errno::EPERM | Errno::ENOSYS)) => {
+                kill::process(self.pid(), signal, note)
+            }
+            Some(result) => result,
+        }
+    }
+
+    fn still_has_its_pid(&self) -> bool {
+        let same = |start| procfs::stat(self.pid()).is_ok_and(|stat| stat.starttime == start);
+        self.is_held() || (self.pidfd.is_none() && self.member.start.is_some_and(same))
+    }
+
+    fn has_exited(&self) -> bool {
+        self.pidfd().is_some_and(|pidfd| {
+            poll(&mut [PollFd::new(pidfd, PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1)
+        })
+    }
+
+    fn is_wrapper(&self) -> bool {
+        self.member.name.as_bytes() == WRAPPER_NAME.to_bytes()
+            && self.member.catches == SignalSet::of(&[WRAPPER_MARK])
+    }
+}
+
+/// Whether a command's first word names a shell. A script's is its interpreter's.
+pub fn is_shell(first_word: &[u8]) -> bool {
+    let name = first_word.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+    let name = name.strip_prefix(b"-").unwrap_or(name);
+    SHELLS.iter().any(|shell| shell.as_bytes() == name)
+}
+
+/// A hook's keeper is the one kind of child that lameduck makes with no exit signal.
+pub fn is_keeper(stat: &Stat) -> bool {
+    stat.exit_signal == Some(0)
+}

@@ -1,0 +1,228 @@
+//! Plain reads of `/proc`.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use nix::fcntl::readlinkat;
+use nix::time::{ClockId, clock_gettime};
+use nix::unistd::{Gid, Pid, Uid, geteuid, setfsgid, setfsuid};
+use procfs_core::process::{Stat, Status};
+use procfs_core::{FromRead, LoadAverage};
+
+use crate::text;
+
+/// `/proc` counts time in USER_HZ, which is 100 on x86 and Arm.
+const TICK: Duration = Duration::from_millis(10);
+
+/// A moment in the order of process creation.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    ticks: u64,
+    last_pid: i32,
+}
+
+impl Moment {
+    pub fn now() -> Self {
+        let load =
+            read("/proc/loadavg").ok().and_then(|text| LoadAverage::from_read(&text[..]).ok());
+        Self {
+            ticks: uptime().div_duration_f64(TICK) as u64,
+            last_pid: load.map_or(i32::MAX, |load| load.latest_pid.cast_signed()),
+        }
+    }
+
+    /// Whether the process existed by then. Within one tick, the pid decides.
+    pub fn saw(self, pid: Pid, start: u64) -> bool {
+        (start, pid.as_raw()) <= (self.ticks, self.last_pid)
+    }
+}
+
+/// Whether `/proc` is there and shows our own PID namespace. A pid read from any other names a
+/// stranger here.
+pub fn is_ours() -> bool {
+    static ONE_NAMESPACE: AtomicBool = AtomicBool::new(false);
+    let own = Pid::this();
+    if !fs::read_link("/proc/self").is_ok_and(|link| link.as_os_str() == &*own.to_string()) {
+        return false;
+    }
+    // Our pid can be the same number in an outer namespace. Its `/proc` then lists both.
+    ONE_NAMESPACE.load(Ordering::Relaxed)
+        || status(own).is_ok_and(|status| {
+            let one = status.nspid.is_none_or(|pids| pids.len() == 1);
+            ONE_NAMESPACE.store(one, Ordering::Relaxed);
+            one
+        })
+}
+
+/// `fs::read` would ask for the size first, and then read in tiny steps: `/proc` files have none.
+pub fn read(path: impl Into<PathBuf>) -> io::Result<Vec<u8>> {
+    let mut content = Vec::with_capacity(1024);
+    File::open(path.into())?.take(u64::MAX).read_to_end(&mut content)?;
+    Ok(content)
+}
+
+/// The process's `stat`, with its name escaped.
+pub fn stat(pid: Pid) -> io::Result<Stat> {
+    parse_stat(&read(format!("/proc/{pid}/stat"))?)
+}
+
+fn parse_stat(line: &[u8]) -> io::Result<Stat> {
+    let open = line.iter().position(|byte| *byte == b'(');
+    let close = line.iter().rposition(|byte| *byte == b')');
+    let name = open.zip(close).and_then(|(open, close)| line.get(open + 1..close));
+    let mut stat = Stat::from_read(line).map_err(|_| io::ErrorKind::InvalidData)?;
+    stat.comm = text::escape(name.unwrap_or_default());
+    Ok(stat)
+}
+
+/// A leader in state Z is alive while its other threads run.
+pub fn is_dead(stat: &Stat) -> bool {
+    matches!(stat.state, 'Z' | 'X') && stat.num_threads <= 1
+}
+
+pub fn is_gone(error: &io::Error) -> bool {
+    matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ESRCH))
+}
+
+pub fn status(pid: Pid) -> io::Result<Status> {
+    let content = read(format!("/proc/{pid}/status"))?;
+    let content = String::from_utf8_lossy(&content);
+    Status::from_read(content.as_bytes()).map_err(|_| io::ErrorKind::InvalidData.into())
+}
+
+/// The escaped name of a process.
+pub fn name(pid: Pid) -> Option<String> {
+    let name = read(format!("/proc/{pid}/comm")).ok()?;
+    Some(text::escape(name.strip_suffix(b"\n")?))
+}
+
+/// The first words of the command line.
+pub fn arguments(pid: Pid) -> Vec<Vec<u8>> {
+    let mut line = [0; 512];
+    let read = File::open(format!("/proc/{pid}/cmdline")).and_then(|mut it| it.read(&mut line));
+    let words = line[..read.unwrap_or(0)].split(|byte| *byte == 0);
+    words.filter(|word| !word.is_empty()).map(Vec::from).collect()
+}
+
+/// Every process that we can see.
+pub fn pids() -> io::Result<Vec<Pid>> {
+    numbered("/proc".into())
+}
+
+pub fn thread_ids(pid: Pid) -> io::Result<Vec<Pid>> {
+    numbered(format!("/proc/{pid}/task"))
+}
+
+fn numbered(directory: String) -> io::Result<Vec<Pid>> {
+    let names = fs::read_dir(directory)?.map_while(Result::ok).map(|entry| entry.file_name());
+    Ok(names.filter_map(|name| name.to_str()?.parse().ok()).map(Pid::from_raw).collect())
+}
+
+/// Roughly how many processes the machine has, for the price of one stat(2).
+pub fn process_count() -> u64 {
+    fs::metadata("/proc").map_or(0, |proc| proc.nlink())
+}
+
+/// The children of one thread. The file is a kernel option.
+pub fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
+    let list = read(format!("/proc/{pid}/task/{thread}/children"))?;
+    let list = String::from_utf8_lossy(&list);
+    Ok(list.split_ascii_whitespace().filter_map(|it| it.parse().ok()).map(Pid::from_raw).collect())
+}
+
+/// What the kernel calls the file behind a descriptor.
+pub fn descriptor(pid: Pid, fd: u8) -> Option<PathBuf> {
+    as_its_user(pid, || fs::read_link(format!("/proc/{pid}/fd/{fd}"))).ok()
+}
+
+/// Calls `visit` with each descriptor's number and target, until it returns false.
+pub fn descriptors(pid: Pid, mut visit: impl FnMut(OsString, OsString) -> bool) -> io::Result<()> {
+    as_its_user(pid, || {
+        let path = format!("/proc/{pid}/fd");
+        let directory = File::open(&path)?;
+        for entry in fs::read_dir(&path)? {
+            let number = entry?.file_name();
+            match readlinkat(&directory, &*number).map_err(io::Error::from) {
+                Ok(target) if !visit(number, target.clone()) => break,
+                Err(error) if !is_gone(&error) => return Err(error),
+                Ok(_) | Err(_) => {}
+            }
+        }
+        Ok(())
+    })
+}
+
+/// Root in a container lacks CAP_SYS_PTRACE, and may then look into another user's process only
+/// under that user's file identity. The change holds for this thread alone.
+pub fn as_its_user<T>(pid: Pid, mut look: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    match look() {
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied && geteuid().is_root() => {
+            let status = status(pid)?;
+            let gid = setfsgid(Gid::from_raw(status.egid));
+            let uid = setfsuid(Uid::from_raw(status.euid));
+            let result = look();
+            setfsuid(uid);
+            setfsgid(gid);
+            result
+        }
+        result => result,
+    }
+}
+
+/// The time since boot, on the clock that start times use.
+pub fn uptime() -> Duration {
+    clock_gettime(ClockId::CLOCK_BOOTTIME).map_or(Duration::ZERO, Duration::from)
+}
+
+/// How long ago a process started.
+pub fn age(start: u64) -> Duration {
+    uptime().saturating_sub(TICK.mul_f64(start as f64))
+}
+
+/// Names this boot and this PID namespace: outside them, a pid and a start time mean nothing.
+pub fn epoch() -> String {
+    let boot = read("/proc/sys/kernel/random/boot_id").unwrap_or_default();
+    let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
+    format!("{} {}", text::escape(boot.trim_ascii()), text::show(namespace))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn line(name: &[u8], state: char, threads: u32) -> Vec<u8> {
+        let rest = format!(
+            ") {state} 7 41 41 0 -1 4194560 120 0 0 0 0 0 0 0 20 0 {threads} 0 98765 5611520 230 \
+             18446744073709551615 1 1 0 0 0 0 0 6 16384 1 0 0 17 1 0 0 0 0 0 1 1 1 1 1 1 1 0\n"
+        );
+        [b"41 (", name, rest.as_bytes()].concat()
+    }
+
+    #[test]
+    fn a_name_cannot_forge_the_fields_after_it() {
+        let stat = parse_stat(&line(b"a) Z 1 (\n\xe5", 'S', 1)).unwrap();
+        assert_eq!(stat.comm, r"a) Z 1 (\n\xe5");
+        assert_eq!((stat.state, stat.ppid, stat.starttime), ('S', 7, 98765));
+        assert_eq!((stat.sigignore, stat.sigcatch), (6, 16384));
+    }
+
+    #[test]
+    fn a_zombie_leader_with_threads_is_alive() {
+        assert!(is_dead(&parse_stat(&line(b"app", 'Z', 1)).unwrap()));
+        assert!(!is_dead(&parse_stat(&line(b"app", 'Z', 2)).unwrap()));
+    }
+
+    #[test]
+    fn within_one_tick_the_pid_tells_who_came_first() {
+        let moment = Moment { ticks: 500, last_pid: 40 };
+        assert!(moment.saw(Pid::from_raw(900), 499));
+        assert!(moment.saw(Pid::from_raw(40), 500));
+        assert!(!moment.saw(Pid::from_raw(41), 500));
+        assert!(!moment.saw(Pid::from_raw(3), 501));
+    }
+}

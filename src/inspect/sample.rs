@@ -1,0 +1,126 @@
+//! What the service is doing right now, for people to read.
+
+use std::collections::BTreeMap;
+
+use nix::unistd::Pid;
+use serde::Serialize;
+
+use super::ports::Ports;
+use super::procfs;
+use super::sockets::Network;
+use super::threads::{self, NAME_BYTES};
+use crate::shutdown::Member;
+use crate::text;
+
+/// `None` is unknown, never zero.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sample {
+    pub processes: Vec<Named>,
+    /// The largest group first.
+    pub threads: Option<Vec<Group>>,
+    pub ports: Option<Vec<Port>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Named {
+    pub pid: i32,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Group {
+    pub name: String,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Port {
+    pub port: u16,
+    pub connections: usize,
+}
+
+impl Sample {
+    pub fn take(processes: Vec<Named>, ports: &mut Ports) -> Self {
+        let pids: Vec<_> = processes.iter().map(|it| Pid::from_raw(it.pid)).collect();
+        Self { processes, threads: thread_groups(&pids), ports: connections(&pids, ports) }
+    }
+
+    pub fn thread_count(&self) -> Option<usize> {
+        Some(self.threads.as_ref()?.iter().map(|group| group.count).sum())
+    }
+}
+
+impl Named {
+    /// "java (pid 7)".
+    pub fn label(&self) -> String {
+        format!("{} (pid {})", self.name, self.pid)
+    }
+}
+
+impl From<&Member> for Named {
+    fn from(member: &Member) -> Self {
+        Self { pid: member.pid.as_raw(), name: member.name.clone() }
+    }
+}
+
+fn thread_groups(pids: &[Pid]) -> Option<Vec<Group>> {
+    if !procfs::is_ours() {
+        return None;
+    }
+    let readable = pids.iter().filter_map(|pid| threads::list(*pid).ok());
+    let names = readable.map(|list| list.map(|thread| thread.name).collect());
+    let groups = group(names.flat_map(threads::without_housekeeping));
+    (!groups.is_empty()).then_some(groups)
+}
+
+fn connections(pids: &[Pid], ports: &mut Ports) -> Option<Vec<Port>> {
+    let network = Network::of(*pids.first()?);
+    let search = ports.find(network, pids);
+    let mut counts: BTreeMap<_, _> = ports.numbers().into_iter().map(|port| (port, 0)).collect();
+    if search.is_err() && counts.is_empty() {
+        return None;
+    }
+    for socket in ports.connections(network, false).ok()? {
+        *counts.entry(socket.local.port()).or_default() += 1;
+    }
+    Some(counts.into_iter().map(|(port, connections)| Port { port, connections }).collect())
+}
+
+/// Names that differ only in their last number form a group, marked with `*`. So do equal names
+/// that the kernel may have cut.
+fn group(names: impl Iterator<Item = Vec<u8>>) -> Vec<Group> {
+    let mut by_stem = BTreeMap::<Vec<u8>, (Vec<u8>, usize, bool)>::new();
+    for name in names {
+        let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        let stem = name[..name.len() - digits].to_vec();
+        let (first, count, varies) =
+            by_stem.entry(stem).or_insert_with(|| (name.clone(), 0, false));
+        *varies |= *count > 0 && (*first != name || name.len() == NAME_BYTES);
+        *count += 1;
+    }
+    let named = |(stem, (first, count, varies)): (Vec<u8>, (Vec<u8>, usize, bool))| {
+        let name = if varies { text::escape(&stem) + "*" } else { text::escape(&first) };
+        Group { name, count }
+    };
+    let mut groups: Vec<_> = by_stem.into_iter().map(named).collect();
+    groups.sort_by_key(|group| std::cmp::Reverse(group.count));
+    groups
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_are_grouped_by_name_with_the_largest_group_first() {
+        let names = [
+            &["Thread-0", "pool-1-thread-1", "pool-1-thread-2", "python3", "python3"][..],
+            &["http-nio-8080-e"; 4],
+        ];
+        let groups = group(names.concat().into_iter().map(Vec::from));
+        let groups: Vec<_> = groups.iter().map(|it| (it.name.as_str(), it.count)).collect();
+        let expected =
+            [("http-nio-8080-e*", 4), ("pool-1-thread-*", 2), ("python3", 2), ("Thread-0", 1)];
+        assert_eq!(groups, expected);
+    }
+}

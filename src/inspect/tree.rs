@@ -1,0 +1,234 @@
+//! Finding every process of the service.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
+use std::{fs, io};
+
+use nix::sys::resource::{Resource, getrlimit};
+use nix::unistd::Pid;
+
+use super::blind;
+use super::process::{Process, is_keeper, is_shell};
+use super::procfs::{self, Moment};
+use crate::shutdown::{Member, Role};
+use crate::sys::process::is_child;
+
+/// Every pidfd is polled on every turn of the loop. Processes beyond these go by start time.
+const MOST_PIDFDS: u64 = 512;
+/// Descriptors left free for reading `/proc` and running hooks.
+const SPARE_DESCRIPTORS: u64 = 32;
+
+/// Where to look for the service.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// Processes found earlier. They belong to the service wherever they have moved since.
+    pub known: Vec<Process>,
+    /// Set in a wrapper, whose children are all the service's.
+    pub own: Option<Own>,
+    /// Leave out the descendants of main processes.
+    pub only_main: bool,
+    /// When the stop signal went out.
+    pub signalled: Option<Moment>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Own {
+    /// The main process's pid, and so the number of the group that we made.
+    pub main: Pid,
+    pub main_is_alive: bool,
+    pub main_is_shell: bool,
+}
+
+/// Every live process of the service, with all that the routing rules ask about it.
+pub fn survey(scope: &Scope) -> Vec<Process> {
+    let mut found = walk(scope, &mut |_| {});
+    if procfs::is_ours() {
+        found.iter_mut().for_each(|process| describe(process, scope));
+        if found.iter().any(|process| process.member.reads.is_some()) {
+            for Process { member, .. } in &mut found {
+                let outputs = [1, 2].map(|fd| procfs::descriptor(member.pid, fd));
+                member.writes = outputs.into_iter().flatten().collect();
+            }
+        }
+    }
+    found
+}
+
+/// Every live process of the service. `visit` sees each one before its children are listed.
+pub fn walk(scope: &Scope, visit: &mut dyn FnMut(&Process)) -> Vec<Process> {
+    let limit = getrlimit(Resource::RLIMIT_NOFILE).map_or(0, |(soft, _)| soft);
+    let held = scope.known.iter().filter(|it| it.pidfd().is_some()).count() as u64;
+    // Surveys can overlap, so each takes at most half of what there is.
+    let pidfds = (limit.saturating_sub(SPARE_DESCRIPTORS) / 2).min(MOST_PIDFDS);
+    let mut walk = Walk::new(visit, pidfds.saturating_sub(held));
+    if !procfs::is_ours() || walk.all(scope).is_err() {
+        walk.found = blind::find(scope, walk.pidfds_left > 0, walk.visit);
+    }
+    walk.found
+}
+
+/// The live children of a process, not pinned by pidfd.
+pub fn children_of(parent: &Process) -> Vec<Process> {
+    Walk::new(&mut |_| {}, 0).pinned_children(parent)
+}
+
+struct Walk<'a> {
+    visit: &'a mut dyn FnMut(&Process),
+    found: Vec<Process>,
+    seen: BTreeSet<Pid>,
+    pidfds_left: u64,
+    /// The children of every process on the machine, read at most once.
+    by_parent: Option<BTreeMap<Pid, Vec<Pid>>>,
+}
+
+impl<'a> Walk<'a> {
+    fn new(visit: &'a mut dyn FnMut(&Process), pidfds_left: u64) -> Self {
+        Self { visit, found: Vec::new(), seen: BTreeSet::new(), pidfds_left, by_parent: None }
+    }
+
+    fn all(&mut self, scope: &Scope) -> io::Result<()> {
+        for known in &scope.known {
+            let mut process = known.clone();
+            if process.refresh() {
+                self.admit(process);
+            }
+        }
+        if let Some(own) = scope.own {
+            let mut us = Process::pin(Member::new(Pid::this(), Role::Wrapper, own.main), false);
+            us.family_stdin = procfs::descriptor(us.pid(), 0);
+            // The newest first: a process that forks and exits in a loop is not there for long.
+            for pid in self.children(&us)?.into_iter().rev() {
+                if let Some(mut child) = self.pin_child(pid, &us) {
+                    if own.main_is_alive && pid == own.main {
+                        child.member.role = Role::Main;
+                    }
+                    self.admit(child);
+                }
+            }
+        }
+        let mut next = 0;
+        while let Some(parent) = self.found.get(next) {
+            let mut parent = parent.clone();
+            next += 1;
+            if scope.only_main && parent.member.role == Role::Main {
+                continue;
+            }
+            let children = self.pinned_children(&parent);
+            // If the parent's pid changed hands meanwhile, these are a stranger's children.
+            if !children.is_empty() && parent.refresh() {
+                children.into_iter().for_each(|child| self.admit(child));
+            }
+        }
+        Ok(())
+    }
+
+    fn admit(&mut self, process: Process) {
+        (self.visit)(&process);
+        self.seen.insert(process.pid());
+        self.found.push(process);
+    }
+
+    fn pinned_children(&mut self, parent: &Process) -> Vec<Process> {
+        let pids = self.children(parent).unwrap_or_default();
+        pids.into_iter().filter_map(|pid| self.pin_child(pid, parent)).collect()
+    }
+
+    /// Pins `pid` if it is new to us, alive, and truly a child of `parent`.
+    fn pin_child(&mut self, pid: Pid, parent: &Process) -> Option<Process> {
+        if self.seen.contains(&pid) {
+            return None;
+        }
+        let member = Member::new(pid, Role::Descendant, parent.member.family);
+        let mut child = Process::pin(member, self.pidfds_left > 0);
+        match procfs::stat(pid) {
+            Ok(stat) if procfs::is_dead(&stat) => return None,
+            Ok(stat) if is_keeper(&stat) && parent.member.role == Role::Wrapper => return None,
+            Ok(stat) if stat.ppid == parent.pid().as_raw() => child.update(stat),
+            // `hidepid` hides even our own child once it has changed user.
+            Err(_) if parent.pid() == Pid::this() && is_child(pid) => {
+                child.member.parent = Some(parent.pid());
+            }
+            Ok(_) | Err(_) => return None,
+        }
+        self.pidfds_left = self.pidfds_left.saturating_sub(1);
+        child.family_stdin.clone_from(&parent.family_stdin);
+        Some(child)
+    }
+
+    /// Reads a file for each of the parent's threads, or one for each process on the machine,
+    /// whichever is fewer.
+    fn children(&mut self, parent: &Process) -> io::Result<Vec<Pid>> {
+        let pid = parent.pid();
+        if parent.threads == 1 || parent.threads < procfs::process_count() {
+            match procfs::children(pid, pid) {
+                Ok(mut children) => {
+                    let others = (parent.threads > 1).then(|| procfs::thread_ids(pid));
+                    for thread in others.into_iter().flatten().flatten().filter(|it| *it != pid) {
+                        children.extend(procfs::children(pid, thread).unwrap_or_default());
+                    }
+                    return Ok(children);
+                }
+                Err(_)
+                    if Path::new("/proc/thread-self/children").exists() && pid != Pid::this() =>
+                {
+                    return Ok(Vec::new());
+                }
+                Err(_) => {}
+            }
+        }
+        let by_parent = match &mut self.by_parent {
+            Some(by_parent) => by_parent,
+            unread => unread.insert(children_by_parent()?),
+        };
+        Ok(by_parent.remove(&pid).unwrap_or_default())
+    }
+}
+
+fn children_by_parent() -> io::Result<BTreeMap<Pid, Vec<Pid>>> {
+    let mut by_parent = BTreeMap::<_, Vec<_>>::new();
+    for pid in procfs::pids()? {
+        if let Ok(stat) = procfs::stat(pid) {
+            by_parent.entry(Pid::from_raw(stat.ppid)).or_default().push(pid);
+        }
+    }
+    Ok(by_parent)
+}
+
+fn describe(process: &mut Process, scope: &Scope) {
+    let member = &mut process.member;
+    if let Some(first_word) = procfs::arguments(member.pid).first() {
+        member.is_shell = is_shell(first_word);
+    }
+    if let Some((moment, start)) = scope.signalled.zip(member.start) {
+        member.is_elder = moment.saw(member.pid, start);
+    }
+    let stdin = procfs::descriptor(member.pid, 0);
+    // A process that is exiting has no descriptors left, and stays what it was.
+    if let Some(stdin) = stdin {
+        let is_own = Some(&stdin) != process.family_stdin.as_ref();
+        member.reads = (is_own && is_pipe(member.pid, &stdin)).then_some(stdin);
+    }
+}
+
+fn is_pipe(pid: Pid, stdin: &Path) -> bool {
+    let is_fifo =
+        || fs::metadata(format!("/proc/{pid}/fd/0")).is_ok_and(|it| it.file_type().is_fifo());
+    stdin.as_os_str().as_encoded_bytes().starts_with(b"pipe:")
+        || (stdin.is_absolute() && stdin != Path::new("/dev/null") && is_fifo())
+}
+
+/// Leaves out each process that descends from another in the list.
+pub fn topmost(mut processes: Vec<Process>) -> Vec<Process> {
+    let pids: BTreeSet<_> = processes.iter().map(Process::pid).collect();
+    processes.retain(|process| !ancestors(process.pid()).any(|pid| pids.contains(&pid)));
+    processes
+}
+
+/// The parent, its parent, and so on.
+pub fn ancestors(pid: Pid) -> impl Iterator<Item = Pid> {
+    let parent = |pid: &Pid| {
+        procfs::stat(*pid).ok().filter(|it| it.ppid > 0).map(|it| Pid::from_raw(it.ppid))
+    };
+    std::iter::successors(parent(&pid), parent)
+}

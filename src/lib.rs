@@ -1,0 +1,45 @@
+//! lameduck stops a service without losing its work. This library is the inside of the binary,
+//! with no stable interface of its own.
+//!
+//! Each module uses only those below it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `commands` | One file a command. |
+//! | [`cli`] | The options: the one source of parsing, help, man pages and completions. |
+//! | `driver` | The one loop, which every command runs a service through. |
+//! | `service` | What is being stopped: our own child, or a foreign process. |
+//! | [`hook`], `report`, [`pidfile`] | Hooks, output, and files that name a service. |
+//! | [`executable`] | Where a program is, and why it will not run. |
+//! | [`inspect`] | Processes, threads and sockets as the kernel shows them. |
+//! | `shutdown` | The state machine. Pure: time and events in, actions out. |
+//! | `sys` | System calls, and the only unsafe code. |
+//! | [`signal`], [`duration`], [`text`], `error`, `worker` | Plain values and tools. |
+
+#![deny(unsafe_code)]
+
+pub mod cli;
+mod commands;
+mod driver;
+pub mod duration;
+mod error;
+pub mod executable;
+pub mod hook;
+pub mod inspect;
+pub mod pidfile;
+mod report;
+mod service;
+mod shutdown;
+pub mod signal;
+#[allow(unsafe_code)]
+mod sys;
+pub mod text;
+mod worker;
+
+/// Runs the command line of this process, and returns its exit code.
+pub fn main() -> u8 {
+    sys::fd::fill_standard_descriptors();
+    let code = commands::dispatch(std::env::args_os().collect());
+    report::flush();
+    code
+}

@@ -1,0 +1,3 @@
+#![no_main]
+
+lameduck::entry_point!(lameduck::main);

@@ -1,0 +1,255 @@
+//! What a wrapper tells `stop` and `status`, with no control socket: one JSON object in a file.
+//!
+//! A wrapper made by `start` keeps it in `PIDFILE.state`. Any other makes a memfd when its
+//! shutdown begins, which `stop` opens through `/proc`. `docs/scripts.md` has the format.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use nix::sys::memfd::{MFdFlags, memfd_create};
+use nix::time::{ClockId, clock_gettime};
+use nix::unistd::Pid;
+use serde::{Deserialize, Serialize};
+
+use crate::duration::millis;
+use crate::inspect::process::Process;
+use crate::inspect::procfs;
+use crate::report::{self, Ending, Killer, Verdict};
+use crate::worker::Worker;
+
+const VERSION: u32 = 1;
+const SUFFIX: &str = ".state";
+const MEMFD: &str = "lameduck.state";
+const LARGEST: usize = 16 * 1024;
+/// Keeps the record within `LARGEST`.
+const MOST_PROCESSES: usize = 100;
+
+/// Later releases may add fields, and must read every earlier record.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub(crate) lameduck_state: u32,
+    /// The boot and the PID namespace in which the pids hold.
+    pub(crate) epoch: String,
+    pub(crate) wrapper: i32,
+    /// The main process's pid, and so its process group.
+    pub(crate) main: Option<i32>,
+    /// The main process, or the topmost survivors once that has exited.
+    pub(crate) processes: Vec<Identity>,
+    pub(crate) ready: bool,
+    pub(crate) stopping: bool,
+    pub(crate) grace_ms: Option<u64>,
+    /// On CLOCK_MONOTONIC.
+    pub(crate) deadline_ms: Option<u64>,
+    pub(crate) verdict: Option<Outcome>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub pid: i32,
+    /// In clock ticks since boot.
+    pub start: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outcome {
+    pub outcome: Ending,
+    pub exit_code: Option<u8>,
+    pub killed_by: Option<Killer>,
+    pub message: String,
+}
+
+/// A record to read. It stays readable after its wrapper has gone.
+pub struct RecordFile(pub(super) File);
+
+/// A wrapper's own record. It is written off the loop's thread, since a disk can hang.
+pub struct Ledger {
+    record: Record,
+    file: Option<Arc<File>>,
+    worker: Worker,
+}
+
+impl Record {
+    pub fn parse(content: &[u8]) -> Option<Self> {
+        serde_json::from_slice(content).ok()
+    }
+
+    /// The time to its deadline, once it has one.
+    pub(crate) fn left(&self) -> Option<Duration> {
+        Some(Duration::from_millis(self.deadline_ms?).saturating_sub(monotonic()))
+    }
+
+    pub(crate) fn begin_shutdown(&mut self, grace: Option<Duration>) {
+        self.stopping = true;
+        self.deadline_ms = grace.map(|grace| millis(monotonic() + grace));
+    }
+
+    pub(crate) fn set_processes(&mut self, processes: impl Iterator<Item = Identity>) {
+        self.processes = processes.take(MOST_PROCESSES).collect();
+    }
+}
+
+impl Identity {
+    /// The process, if it is still the same one.
+    pub fn find(self) -> Option<Process> {
+        Process::find(Pid::from_raw(self.pid)).filter(|it| it.member.start == Some(self.start))
+    }
+}
+
+impl From<&Verdict> for Outcome {
+    fn from(verdict: &Verdict) -> Self {
+        let message = report::verdict_message(verdict);
+        Self {
+            outcome: verdict.ending,
+            exit_code: verdict.exit_code,
+            killed_by: verdict.killer,
+            message,
+        }
+    }
+}
+
+impl RecordFile {
+    pub(super) fn beside(pid_file: &Path) -> PathBuf {
+        let mut path = pid_file.as_os_str().to_owned();
+        path.push(SUFFIX);
+        path.into()
+    }
+
+    pub(super) fn open(path: &Path, writable: bool, flags: i32) -> io::Result<Self> {
+        let flags = flags | libc::O_NONBLOCK | libc::O_NOCTTY;
+        let file = File::options()
+            .read(true)
+            .write(writable)
+            .mode(0o644)
+            .custom_flags(flags)
+            .open(path)?;
+        match file.metadata()?.is_file() {
+            true => Ok(Self(file)),
+            false => Err(io::Error::other("it is not a regular file")),
+        }
+    }
+
+    /// Looks among a live wrapper's descriptors.
+    pub fn of_wrapper(wrapper: Pid) -> Option<Self> {
+        let mut found = None;
+        let _ = procfs::descriptors(wrapper, |number, target| {
+            let target = target.to_string_lossy();
+            if target.trim_end_matches(" (deleted)").ends_with(SUFFIX) {
+                let path = Path::new(&format!("/proc/{wrapper}/fd")).join(number);
+                found = Self::open(&path, false, 0).ok().filter(|it| it.read().is_some());
+            }
+            found.is_none()
+        });
+        found
+    }
+
+    pub fn read(&self) -> Option<Record> {
+        // The second try is for a read that met a write.
+        (0..2).find_map(|_| Record::parse(&self.content()))
+    }
+
+    /// Whether it holds nothing that overwriting would lose. A power cut can leave NULs.
+    pub(super) fn is_blank_or_ours(&self) -> bool {
+        self.content().iter().all(|byte| *byte == 0) || self.read().is_some()
+    }
+
+    fn content(&self) -> Vec<u8> {
+        let mut content = Vec::new();
+        let _ = io::Seek::rewind(&mut &self.0);
+        let _ = (&self.0).take(LARGEST as u64).read_to_end(&mut content);
+        content
+    }
+}
+
+impl Ledger {
+    /// A record in `file`, or with `None` in memory from the first update on.
+    pub(crate) fn new(file: Option<Arc<File>>, grace: Option<Duration>) -> Self {
+        let record = Record {
+            lameduck_state: VERSION,
+            epoch: if file.is_some() { procfs::epoch() } else { String::new() },
+            wrapper: Pid::this().as_raw(),
+            grace_ms: grace.map(millis),
+            ..Record::default()
+        };
+        Self { record, file, worker: Worker::default() }
+    }
+
+    pub fn update(&mut self, change: impl FnOnce(&mut Record)) {
+        change(&mut self.record);
+        if self.file.is_none() && self.record.stopping {
+            self.file =
+                memfd_create(MEMFD, MFdFlags::MFD_CLOEXEC).ok().map(File::from).map(Arc::new);
+        }
+        let Some(file) = self.file.clone() else {
+            return;
+        };
+        let record = self.record.clone();
+        self.worker.run(move || {
+            if let Err(error) = write(&file, &record) {
+                report::warn(
+                    &crate::error::Error::os("cannot write the state file", error).message,
+                );
+            }
+        });
+    }
+
+    /// Waits a short while for the updates to be written.
+    pub fn flush(&mut self) {
+        self.worker.finish(Duration::from_secs(1));
+    }
+}
+
+/// One write that covers the old content, so a crash never leaves half a record.
+fn write(file: &File, record: &Record) -> io::Result<()> {
+    let mut content = serde_json::to_vec(record)?;
+    let old_length = (file.metadata()?.len() as usize).min(LARGEST);
+    content.resize(content.len().max(old_length.saturating_sub(1)), b' ');
+    content.push(b'\n');
+    file.write_all_at(&content, 0)
+}
+
+fn monotonic() -> Duration {
+    clock_gettime(ClockId::CLOCK_MONOTONIC).map_or(Duration::ZERO, Duration::from)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every later release must go on reading this text.
+    const VERSION_1: &str = r#"{"lameduck_state":1,"epoch":"b pid:[4]","wrapper":40,"main":41,
+        "processes":[{"pid":41,"start":900}],"ready":true,"stopping":true,"grace_ms":30000,
+        "deadline_ms":99000,"verdict":{"outcome":"killed","exit_code":137,"killed_by":"lameduck",
+        "message":"killed"},"added_later":0}   "#;
+
+    #[test]
+    fn a_version_1_record_opens_whole() {
+        let verdict = Outcome {
+            outcome: Ending::Killed,
+            exit_code: Some(137),
+            killed_by: Some(Killer::Lameduck),
+            message: "killed".into(),
+        };
+        let expected = Record {
+            lameduck_state: 1,
+            epoch: "b pid:[4]".into(),
+            wrapper: 40,
+            main: Some(41),
+            processes: vec![Identity { pid: 41, start: 900 }],
+            ready: true,
+            stopping: true,
+            grace_ms: Some(30_000),
+            deadline_ms: Some(99_000),
+            verdict: Some(verdict),
+        };
+        assert_eq!(Record::parse(VERSION_1.as_bytes()), Some(expected));
+    }
+
+    #[test]
+    fn another_programs_json_is_no_record() {
+        assert_eq!(Record::parse(br#"{"wrapper":40}"#), None);
+    }
+}

@@ -1,0 +1,92 @@
+//! Events as JSON objects. Users rely on these fields: `docs/reports.md` lists them.
+
+use serde_json::{Value, json};
+
+use super::{Cause, Event, text};
+use crate::duration::millis;
+use crate::inspect::sample::Sample;
+
+/// How long a list may be. The counts beside the lists are complete.
+const LONGEST_LIST: usize = 20;
+
+pub fn object(event: &Event) -> Value {
+    let (name, mut fields, sample) = match event {
+        Event::Stopping(it) => {
+            let cause = match it.cause {
+                Cause::Signal(_) => "signal",
+                Cause::CtrlC => "ctrl-c",
+                Cause::Command => "command",
+                Cause::Exit(_) => "exit",
+                Cause::NotReady => "not-ready",
+            };
+            let fields = json!({
+                "cause": cause,
+                "signal": it.signal.to_string(),
+                "processes": cut(&it.targets),
+                "grace_ms": it.grace.map(millis),
+            });
+            ("stopping", fields, None)
+        }
+        Event::Progress(it) => {
+            let (elapsed, left) = (millis(it.elapsed), it.left.map(millis));
+            let fields = json!({"phase": it.stage, "elapsed_ms": elapsed, "left_ms": left});
+            ("progress", fields, Some(it.sample))
+        }
+        Event::Verdict(it) => {
+            let fields = json!({
+                "outcome": it.ending,
+                "elapsed_ms": it.elapsed.map(millis),
+                "exit_code": it.exit_code,
+                "killed_by": it.killer,
+                "unsignalled": cut(&it.unsignalled),
+                "unkillable": cut(&it.unkillable),
+            });
+            ("verdict", fields, it.remaining.as_ref())
+        }
+        Event::Started { wrapper, main, ready } => {
+            let fields =
+                json!({"pid": main.pid, "name": main.name, "wrapper_pid": wrapper, "ready": ready});
+            ("started", fields, None)
+        }
+        Event::Status(it) => {
+            let fields = json!({
+                "state": it.state,
+                "pid": it.main.as_ref().map(|main| main.pid),
+                "name": it.main.as_ref().map(|main| &main.name),
+                "wrapper_pid": it.wrapper,
+                "uptime_ms": it.uptime.map(millis),
+            });
+            ("status", fields, it.sample.as_ref())
+        }
+        Event::Note(_) => ("note", json!({}), None),
+        Event::Warning(_) => ("warning", json!({}), None),
+        Event::Error(_) => ("error", json!({}), None),
+        Event::Log(level, _) => {
+            ("log", json!({"level": level.as_str().to_ascii_lowercase()}), None)
+        }
+    };
+    fields["event"] = name.into();
+    fields["message"] = match event {
+        Event::Status(status) => status.summary.clone().into(),
+        event => text::message(event).into(),
+    };
+    if let Some(sample) = sample {
+        add_sample(&mut fields, sample);
+    }
+    fields
+}
+
+fn add_sample(fields: &mut Value, sample: &Sample) {
+    let ports = sample.ports.as_deref();
+    fields["process_count"] = json!(sample.processes.len());
+    fields["processes"] = json!(cut(&sample.processes));
+    fields["thread_count"] = json!(sample.thread_count());
+    fields["threads"] = json!(sample.threads.as_deref().map(cut));
+    fields["connection_count"] =
+        json!(ports.map(|it| it.iter().map(|it| it.connections).sum::<usize>()));
+    fields["ports"] = json!(ports.map(cut));
+}
+
+fn cut<T>(list: &[T]) -> &[T] {
+    &list[..list.len().min(LONGEST_LIST)]
+}

@@ -1,0 +1,71 @@
+//! Everything that lameduck says. Reports go to stderr, since stdout belongs to the service.
+
+mod event;
+mod json;
+mod live;
+pub mod summary;
+pub mod systemd;
+mod text;
+mod writer;
+
+use std::io::Write;
+use std::sync::OnceLock;
+
+pub use event::{Cause, Ending, Event, Killer, Progress, Stage, State, Status, Stopping, Verdict};
+pub use live::LiveLine;
+pub use text::verdict_message;
+pub use writer::flush;
+
+static STYLE: OnceLock<Style> = OnceLock::new();
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    pub json: bool,
+    /// Only warnings, errors and the verdict of a shutdown that went badly.
+    pub quiet: bool,
+    pub log_level: Option<log::LevelFilter>,
+}
+
+/// Sets the style of every later report.
+pub fn configure(style: Style) {
+    let _ = STYLE.set(style);
+    if let Some(level) = style.log_level {
+        // Our own module only: the HTTP client would log a hook's secrets.
+        let _ = env_logger::Builder::new()
+            .filter_module("lameduck", level)
+            .format(|out, record| {
+                let event = Event::Log(record.level(), &record.args().to_string());
+                out.write_all(line(&event).as_bytes())
+            })
+            .target(env_logger::Target::Pipe(Box::new(writer::Queue)))
+            .try_init();
+    }
+}
+
+pub fn style() -> Style {
+    STYLE.get().copied().unwrap_or_default()
+}
+
+/// Queues an event for stderr. Never blocks.
+pub fn emit(event: &Event) {
+    if !style().quiet || event.is_bad_news() {
+        writer::send(format!("{}{}", live::erase(), line(event)).into());
+    }
+}
+
+pub fn note(message: &str) {
+    emit(&Event::Note(message));
+}
+
+pub fn warn(message: &str) {
+    emit(&Event::Warning(message));
+}
+
+/// An event in the chosen format, with its newline.
+pub fn line(event: &Event) -> String {
+    match (style().json, event) {
+        (true, _) => format!("{}\n", json::object(event)),
+        (false, Event::Status(_)) => format!("{}\n", text::message(event)),
+        (false, _) => format!("lameduck: {}{}\n", text::severity(event), text::message(event)),
+    }
+}

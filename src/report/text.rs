@@ -1,0 +1,199 @@
+//! Events as sentences.
+
+use std::fmt::Write;
+
+use super::{Cause, Ending, Event, Killer, Progress, Stage, Status, Stopping, Verdict};
+use crate::duration;
+use crate::inspect::sample::{Group, Named, Port, Sample};
+use crate::text::{brief, count};
+
+/// How many thread groups, and how many processes or ports, a line names.
+const GROUPS: usize = 5;
+const NAMES: usize = 3;
+/// The same for each line of `status`.
+const IN_STATUS: usize = 8;
+
+pub fn severity(event: &Event) -> String {
+    match event {
+        Event::Warning(_) => "warning: ".into(),
+        Event::Error(_) => "error: ".into(),
+        Event::Log(level, _) => level.as_str().to_ascii_lowercase() + ": ",
+        Event::Stopping(_) | Event::Progress(_) | Event::Verdict(_) => String::new(),
+        Event::Started { .. } | Event::Status(_) | Event::Note(_) => String::new(),
+    }
+}
+
+pub fn message(event: &Event) -> String {
+    match event {
+        Event::Stopping(it) => stopping(it),
+        Event::Progress(it) => progress(it),
+        Event::Verdict(it) => verdict_message(it),
+        Event::Started { wrapper, main, ready } => {
+            let ready = if *ready { ", and it is ready" } else { "" };
+            format!("started {} under wrapper {wrapper}{ready}", main.label())
+        }
+        Event::Status(it) => status(it),
+        Event::Note(it) | Event::Warning(it) | Event::Error(it) | Event::Log(_, it) => (*it).into(),
+    }
+}
+
+fn stopping(event: &Stopping) -> String {
+    let targets = labels(&event.targets, NAMES);
+    let mut line = match event.cause {
+        Cause::Signal(signal) => format!("{signal} received, stopping {targets}"),
+        Cause::CtrlC => format!("SIGINT received, stopping {targets}"),
+        Cause::Command if event.delegated => format!("stopping {targets} through its wrapper"),
+        Cause::Command => format!("stopping {targets} with {}", event.signal),
+        Cause::Exit(code) => format!("{targets} exited with {code}, stopping what it left behind"),
+        Cause::NotReady => format!("not ready in time, stopping {targets}"),
+    };
+    line += &match (event.grace.map(duration::exact), event.kills) {
+        (Some(grace), true) => format!(", SIGKILL in {grace}"),
+        (Some(grace), false) => format!(", giving up in {grace}"),
+        (None, _) if event.delegated => ", whose deadline applies".into(),
+        (None, _) => ", with no deadline".into(),
+    };
+    if event.cause == Cause::CtrlC {
+        line += " (Ctrl+C again kills now)";
+    }
+    line
+}
+
+pub fn progress(event: &Progress) -> String {
+    let time = match event.left {
+        Some(left) => format!("{} left", duration::rounded(left)),
+        None => format!("{} so far", duration::rounded(event.elapsed)),
+    };
+    let stage = match event.stage {
+        Stage::Hook => "running a pre-stop hook, ",
+        Stage::Delay => "delaying the stop signal, ",
+        Stage::Drain => "draining, ",
+        Stage::Countdown => "",
+    };
+    format!("{time}, {stage}{}", remaining(event.sample))
+}
+
+pub fn verdict_message(verdict: &Verdict) -> String {
+    let mut line = String::from(match (verdict.ending, verdict.killer) {
+        (Ending::Failed, _) => "failed",
+        (_, Some(Killer::Oom)) => "killed by the OOM killer (out of memory)",
+        (_, Some(Killer::Other)) => "killed by a SIGKILL that lameduck did not send",
+        (Ending::Exited, Some(Killer::Lameduck)) => "what was left behind was killed with SIGKILL",
+        (Ending::Graceful | Ending::Killed, Some(Killer::Lameduck)) => "killed with SIGKILL",
+        (Ending::Exited, None) if verdict.elapsed.is_none() => "exited",
+        (Ending::Graceful | Ending::Killed | Ending::Exited, None) => "stopped",
+    });
+    let parts = [
+        verdict.elapsed.map(|elapsed| format!(" after {}", duration::tenths(elapsed))),
+        verdict.exit_code.map(|code| format!(", exit {code}")),
+        verdict.reason.as_ref().map(|reason| format!("; {reason}")),
+        verdict.remaining.as_ref().map(|sample| format!("; {}", remaining(sample))),
+    ];
+    line.extend(parts.into_iter().flatten());
+    if !verdict.unsignalled.is_empty() {
+        let _ =
+            write!(line, "; never got the stop signal: {}", labels(&verdict.unsignalled, NAMES));
+    }
+    line
+}
+
+fn remaining(sample: &Sample) -> String {
+    let processes = labels(&sample.processes, NAMES);
+    let process_count = count(sample.processes.len(), "process");
+    let mut line = match sample.threads.as_ref().zip(sample.thread_count()) {
+        Some((groups, total)) => {
+            let mut line =
+                format!("{} still running: {}", count(total, "thread"), threads(groups, GROUPS));
+            if sample.processes.len() > 1 {
+                let _ = write!(line, "; {process_count}: {processes}");
+            }
+            line
+        }
+        None if sample.processes.is_empty() => "what is still running is unknown".into(),
+        None => format!("{process_count} still running: {processes}; threads unknown"),
+    };
+    let busy: Vec<_> = sample.ports.iter().flatten().filter(|it| it.connections > 0).collect();
+    if !busy.is_empty() {
+        let _ = write!(line, "; {}", brief(busy.into_iter().map(connections), NAMES));
+    }
+    line
+}
+
+fn status(status: &Status) -> String {
+    let mut lines = status.summary.clone();
+    if let Some(sample) = &status.sample {
+        let threads = sample.threads.as_ref().zip(sample.thread_count());
+        let threads =
+            threads.map(|(groups, total)| format!("{total}: {}", self::threads(groups, IN_STATUS)));
+        let ports = sample.ports.as_ref().map(|ports| match ports.len() {
+            0 => "none".into(),
+            _ => brief(ports.iter().map(connections), IN_STATUS),
+        });
+        let processes =
+            format!("{}: {}", sample.processes.len(), labels(&sample.processes, IN_STATUS));
+        let uptime = status.uptime.map(duration::rounded);
+        let rows = [
+            ("uptime", uptime),
+            ("processes", Some(processes)),
+            ("threads", threads),
+            ("ports", ports),
+        ];
+        for (name, value) in rows {
+            let _ = write!(lines, "\n  {name:<10} {}", value.as_deref().unwrap_or("unknown"));
+        }
+    }
+    lines
+}
+
+fn threads(groups: &[Group], most: usize) -> String {
+    let group = |it: &Group| {
+        if it.count == 1 { it.name.clone() } else { format!("{} x{}", it.name, it.count) }
+    };
+    brief(groups.iter().map(group), most)
+}
+
+fn connections(port: &Port) -> String {
+    format!("{} on :{}", count(port.connections, "connection"), port.port)
+}
+
+fn labels(processes: &[Named], most: usize) -> String {
+    brief(processes.iter().map(Named::label), most)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    fn line(sample: &Sample) -> String {
+        let (elapsed, left) = (Duration::from_millis(1002), Some(Duration::from_millis(28_998)));
+        progress(&Progress { stage: Stage::Countdown, elapsed, left, sample })
+    }
+
+    #[test]
+    fn a_progress_line_names_threads_and_connections() {
+        let group = |name: &str, count| Group { name: name.into(), count };
+        let sample = Sample {
+            processes: vec![Named { pid: 7, name: "java".into() }],
+            threads: Some(vec![group("pool-1-thread-*", 2), group("Thread-0", 1)]),
+            ports: Some(vec![
+                Port { port: 8080, connections: 4 },
+                Port { port: 8081, connections: 0 },
+            ]),
+        };
+        let expected = "29s left, 3 threads still running: pool-1-thread-* x2, Thread-0; 4 connections on :8080";
+        assert_eq!(line(&sample), expected);
+    }
+
+    #[test]
+    fn a_line_stays_short_at_any_size() {
+        let name = || "x".repeat(15);
+        let sample = Sample {
+            processes: (1..9999).map(|pid| Named { pid, name: name() }).collect(),
+            threads: Some((1..9999).map(|count| Group { name: name(), count }).collect()),
+            ports: Some((1..9999).map(|port| Port { port, connections: 5 }).collect()),
+        };
+        assert!(line(&sample).len() < 350, "{}", line(&sample));
+    }
+}

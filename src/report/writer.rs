@@ -1,0 +1,75 @@
+//! Writes to stderr from a thread of its own, since stderr can be full for ever. O_NONBLOCK is no
+//! way out: the service shares the flag.
+
+use std::io::{self, Write, stderr};
+use std::os::fd::AsFd;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+
+use crate::worker::Worker;
+
+/// Beyond this backlog, lines are dropped.
+const MOST_QUEUED_BYTES: usize = 256 * 1024;
+/// How long an exit waits for stderr to take the last lines.
+const FLUSH_PATIENCE: Duration = Duration::from_millis(300);
+
+static WORKER: LazyLock<Mutex<Worker>> = LazyLock::new(Mutex::default);
+static QUEUED_BYTES: AtomicUsize = AtomicUsize::new(0);
+
+/// The same queue, for env_logger.
+pub struct Queue;
+
+pub fn send(bytes: Vec<u8>) {
+    let mut worker = worker();
+    if !worker.start() {
+        // With no thread to be had, write only what stderr has room for right now.
+        return write(&bytes, PollTimeout::ZERO);
+    }
+    if QUEUED_BYTES.load(Ordering::Relaxed) < MOST_QUEUED_BYTES {
+        QUEUED_BYTES.fetch_add(bytes.len(), Ordering::Relaxed);
+        worker.run(move || {
+            write(&bytes, PollTimeout::NONE);
+            QUEUED_BYTES.fetch_sub(bytes.len(), Ordering::Release);
+        });
+    }
+}
+
+/// Gives what is queued a short while to get out.
+pub fn flush() {
+    if QUEUED_BYTES.load(Ordering::Acquire) > 0 {
+        worker().finish(FLUSH_PATIENCE);
+    }
+}
+
+fn worker() -> MutexGuard<'static, Worker> {
+    WORKER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn write(mut bytes: &[u8], patience: PollTimeout) {
+    while !bytes.is_empty() {
+        // Polling first also serves a stderr that somebody made non-blocking.
+        if poll(&mut [PollFd::new(stderr().as_fd(), PollFlags::POLLOUT)], patience) == Ok(0) {
+            return;
+        }
+        match nix::unistd::write(stderr(), &bytes[..bytes.len().min(libc::PIPE_BUF)]) {
+            Err(Errno::EAGAIN | Errno::EINTR) => {}
+            Ok(0) | Err(_) => return,
+            Ok(written) => bytes = &bytes[written..],
+        }
+    }
+}
+
+impl Write for Queue {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        send([super::live::erase().as_bytes(), bytes].concat());
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

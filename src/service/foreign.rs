@@ -1,0 +1,175 @@
+//! The service as `stop` has it: processes that somebody else started.
+//!
+//! A family under a live wrapper is that wrapper's to stop. So a `stop` goes in rounds: one with a
+//! deadline while there is something for it to kill, and one without while it only waits.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+use super::target::Target;
+use super::{Demand, Life, Members, Service};
+use crate::inspect::sample::Named;
+use crate::inspect::tree::Scope;
+use crate::pidfile::{Record, RecordFile};
+use crate::shutdown::{Member, Role};
+use crate::signal::{Signal, SignalSet};
+use crate::sys::kill::Note;
+use crate::sys::process::Status;
+use crate::sys::signals::{self, Received};
+
+const INTERRUPTS: SignalSet =
+    SignalSet::of(&[Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT]);
+/// A report that cannot be written must not end or suspend the countdown.
+const FROM_REPORTS: SignalSet = SignalSet::of(&[Signal::PIPE, Signal::XFSZ, Signal::TTOU]);
+
+pub struct Foreign {
+    members: Members,
+    heads: Vec<Named>,
+    /// Each wrapper's record, once it has been found.
+    records: BTreeMap<Pid, Option<RecordFile>>,
+    only_main: bool,
+    /// A grace was given, which also bounds the wrappers' families.
+    overrules: bool,
+    has_signalled: bool,
+    only_waits: bool,
+    interrupts: SignalSet,
+}
+
+impl Foreign {
+    pub fn new(targets: Vec<Target>, only_main: bool, overrules: bool) -> Self {
+        let interrupts: SignalSet =
+            INTERRUPTS.iter().filter(|it| !signals::is_ignored(*it)).collect();
+        signals::reset(Signal::CHLD);
+        signals::set_mask(SignalSet(interrupts.0 | FROM_REPORTS.0).with(Signal::CHLD));
+        let wrappers = targets.iter().filter(|it| it.is_wrapper()).map(|it| it.process.pid());
+        let mut this = Self {
+            members: Members::default(),
+            heads: targets.iter().map(|it| it.head.clone()).collect(),
+            records: wrappers.map(|pid| (pid, RecordFile::of_wrapper(pid))).collect(),
+            only_main,
+            overrules,
+            has_signalled: false,
+            only_waits: false,
+            interrupts,
+        };
+        this.members.merge(&[], targets.into_iter().map(|it| it.process).collect());
+        this.only_waits = !overrules && this.doomed(false).is_empty();
+        this
+    }
+
+    /// Whether this round has nothing of its own to kill.
+    pub fn only_waits(&self) -> bool {
+        self.only_waits
+    }
+
+    /// Begins the next round. False if everything is gone.
+    pub fn next_round(&mut self) -> bool {
+        self.overrules = false;
+        self.only_waits = self.doomed(false).is_empty();
+        self.members.iter().next().is_some()
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = Record> {
+        self.records.values().flatten().filter_map(RecordFile::read)
+    }
+
+    fn wrappers(&self) -> BTreeSet<Pid> {
+        self.records.keys().copied().filter(|pid| self.members.get(*pid).is_some()).collect()
+    }
+
+    fn tell_wrappers(&mut self, signal: Signal, note: Note) {
+        for process in self.wrappers().into_iter().filter_map(|pid| self.members.get(pid)) {
+            ::log::info!("asking wrapper {} to stop", process.pid());
+            let _ = process.signal(signal, Some(note));
+            if process.member.suspended {
+                let _ = process.signal(Signal::CONT, None);
+            }
+        }
+    }
+}
+
+impl Service for Foreign {
+    fn listens_for(&self) -> SignalSet {
+        self.interrupts.with(Signal::CHLD)
+    }
+
+    fn receive(&mut self, received: Received, _stopping: bool) -> Option<Demand> {
+        Some(Demand::Abandon(received.signal))
+    }
+
+    fn reaped(&mut self, _change: Option<(Pid, Status)>, _stopping: bool) {}
+
+    fn members(&mut self) -> &mut Members {
+        &mut self.members
+    }
+
+    fn scope(&self, sweep: bool) -> Scope {
+        let spared = if sweep && !self.overrules { self.wrappers() } else { BTreeSet::new() };
+        let known = self.members.processes().filter(|it| !spared.contains(&it.member.family));
+        Scope { known: known.cloned().collect(), only_main: self.only_main, ..Scope::default() }
+    }
+
+    fn wants_survey(&self) -> bool {
+        false
+    }
+
+    fn surveyed(&mut self) {
+        for pid in self.wrappers() {
+            if let Some(record @ None) = self.records.get_mut(&pid) {
+                *record = RecordFile::of_wrapper(pid);
+            }
+        }
+    }
+
+    fn has_unwatched(&self) -> bool {
+        self.members.descriptors().next().is_none()
+    }
+
+    fn doomed(&self, to_signal: bool) -> Vec<&Member> {
+        let spared = if self.overrules && !to_signal { BTreeSet::new() } else { self.wrappers() };
+        self.members
+            .iter()
+            .filter(|it| it.role != Role::Wrapper && !spared.contains(&it.family))
+            .collect()
+    }
+
+    fn heads(&self) -> Vec<Named> {
+        self.heads.clone()
+    }
+
+    fn signal_main(&mut self, signal: Signal) {
+        if !std::mem::replace(&mut self.has_signalled, true) {
+            self.tell_wrappers(signal, Note::Stop);
+            let mains: Vec<_> =
+                self.members.iter().filter(|it| it.role == Role::Main).map(|it| it.pid).collect();
+            mains.into_iter().for_each(|pid| self.members.signal(pid, signal));
+        }
+    }
+
+    /// Killing what is known would lose its children to init, so that is left to the sweep.
+    fn kill_at_once(&mut self) {
+        self.has_signalled = true;
+        if self.overrules {
+            self.tell_wrappers(Signal::TERM, Note::KillNow);
+        }
+    }
+
+    fn life(&self) -> Life {
+        let is_over = match self.only_waits {
+            // A wrapper has died, and its family is now ours to stop.
+            true => !self.doomed(false).is_empty(),
+            false => self.has_signalled && self.doomed(false).is_empty(),
+        };
+        if is_over || self.members.iter().next().is_none() {
+            Life::NoneKnown
+        } else {
+            Life::Running
+        }
+    }
+
+    fn delegated_time_left(&self) -> Option<Duration> {
+        self.records().filter_map(|record| record.left()).max()
+    }
+}

@@ -1,0 +1,81 @@
+//! Starting the main process.
+
+use std::borrow::Cow;
+use std::ffi::{CString, OsStr};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use nix::errno::Errno;
+use nix::unistd::Pid;
+
+use super::user::User;
+use crate::error::{Error, Result};
+use crate::executable::Executable;
+use crate::signal::Signal;
+use crate::sys::env;
+use crate::sys::spawn::{Environment, Program, Step};
+use crate::text;
+
+/// systemd names the process that these are meant for, and any other ignores them.
+const PID_VARIABLES: [&str; 2] = ["LISTEN_PID", "WATCHDOG_PID"];
+
+pub struct Launch {
+    /// Never empty.
+    pub command: Vec<CString>,
+    pub user: Option<User>,
+    /// Absolute.
+    pub directory: Option<CString>,
+    pub environment: fn() -> Environment,
+}
+
+impl Launch {
+    pub fn executable(&self) -> Executable<'_> {
+        let directory =
+            self.directory.as_ref().map(|it| Path::new(OsStr::from_bytes(it.as_bytes())));
+        Executable { name: &self.command[0], directory }
+    }
+
+    /// `called_as` is the pid that our caller knows us by.
+    pub fn spawn(&self, death_signal: Signal, called_as: Pid) -> Result<Pid> {
+        let mut environment = (self.environment)();
+        let mut pid_variables = Vec::new();
+        environment.retain(|entry| {
+            let (name, value) = env::split(entry);
+            let ours = PID_VARIABLES.iter().find(|it| it.as_bytes() == name);
+            let ours = ours.filter(|_| value == called_as.to_string().as_bytes());
+            pid_variables.extend(ours.copied());
+            ours.is_none()
+        });
+        for variable in self.user.iter().flat_map(|user| &user.variables) {
+            environment.retain(|entry| env::split(entry).0 != env::split(variable).0);
+            environment.push(Cow::Owned(variable.clone()));
+        }
+        let executable = self.executable();
+        let program = Program {
+            paths: &executable.candidates(),
+            args: &self.command,
+            env: &environment,
+            pid_variables: &pid_variables,
+            new_session: false,
+            user: self.user.as_ref().and_then(|user| user.credentials.as_ref()),
+            directory: self.directory.as_deref(),
+            death_signal: Some(death_signal),
+        };
+        let mut result = program.prepare().spawn();
+        if result == Err((Step::Exec, Errno::ENOEXEC))
+            && let Some(script) = executable.as_plain_script()
+        {
+            let args = [&[c"/bin/sh".into(), script], &self.command[1..]].concat();
+            result = Program { paths: &args[..1], args: &args, ..program }.prepare().spawn();
+        }
+        result.map_err(|(step, errno)| match step {
+            Step::Exec => executable.explain(errno),
+            Step::Fork => Error::os("cannot start a process", errno),
+            Step::User => Error::os("cannot change to the --user", errno),
+            Step::Directory => {
+                let directory = text::show(executable.directory.unwrap_or(Path::new("")));
+                Error::os(format!("cannot change to the directory {directory}"), errno)
+            }
+        })
+    }
+}

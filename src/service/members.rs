@@ -1,0 +1,94 @@
+//! The processes of the service that are known to be alive.
+
+use std::collections::BTreeMap;
+use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+
+use nix::errno::Errno;
+use nix::unistd::Pid;
+
+use crate::inspect::process::Process;
+use crate::report;
+use crate::shutdown::Member;
+use crate::signal::Signal;
+
+#[derive(Default)]
+pub struct Members {
+    by_pid: BTreeMap<Pid, Process>,
+    has_warned: bool,
+}
+
+impl Members {
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.by_pid.values()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Member> {
+        self.processes().map(|process| &process.member)
+    }
+
+    pub fn get(&self, pid: Pid) -> Option<&Process> {
+        self.by_pid.get(&pid)
+    }
+
+    /// The members whose parent is none of the others.
+    pub fn topmost(&self) -> impl Iterator<Item = &Member> {
+        self.iter().filter(|it| it.parent.is_some_and(|parent| !self.by_pid.contains_key(&parent)))
+    }
+
+    /// Takes in a survey that started from the processes `asked` about.
+    pub fn merge(&mut self, asked: &[Pid], found: Vec<Process>) {
+        asked.iter().for_each(|pid| self.remove(*pid));
+        self.by_pid.extend(found.into_iter().map(|process| (process.pid(), process)));
+    }
+
+    pub fn remove(&mut self, pid: Pid) {
+        self.by_pid.remove(&pid);
+    }
+
+    /// Each is readable once its process has exited.
+    pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
+        self.processes().filter_map(Process::pidfd)
+    }
+
+    /// Forgets the processes whose descriptor is `readable`. True if there were any.
+    pub fn remove_exited(&mut self, readable: &[RawFd]) -> bool {
+        let before = self.by_pid.len();
+        if !readable.is_empty() {
+            self.by_pid
+                .retain(|_, it| it.pidfd().is_none_or(|fd| !readable.contains(&fd.as_raw_fd())));
+        }
+        self.by_pid.len() < before
+    }
+
+    pub fn signal(&mut self, pid: Pid, signal: Signal) {
+        if let Some(process) = self.by_pid.get(&pid) {
+            let (result, label) = (process.signal(signal, None), process.member.label());
+            self.note_sent(signal, || label, result);
+        }
+    }
+
+    /// Kills those of `pids` that can be signalled with no look at `/proc`.
+    pub fn kill_held(&self, pids: &[Pid]) {
+        for process in pids.iter().filter_map(|pid| self.get(*pid)).filter(|it| it.is_held()) {
+            let _ = process.signal(Signal::KILL, None);
+        }
+    }
+
+    /// Logs a signal. The first that is denied gets a warning; a flood of them must not.
+    pub fn note_sent(
+        &mut self,
+        signal: Signal,
+        to: impl FnOnce() -> String,
+        result: nix::Result<()>,
+    ) {
+        match result {
+            Ok(()) => ::log::info!("sent {signal} to {}", to()),
+            Err(Errno::ESRCH) => {}
+            Err(errno) if !self.has_warned => {
+                self.has_warned = true;
+                report::warn(&format!("cannot send {signal} to {}: {}", to(), errno.desc()));
+            }
+            Err(errno) => ::log::info!("cannot send {signal} to {}: {}", to(), errno.desc()),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What is being stopped: our own child, or a foreign process. The driver knows only the trait.
+
+mod child;
+pub mod detach;
+mod foreign;
+mod launch;
+pub mod log;
+mod members;
+mod relay;
+mod shield;
+pub mod target;
+mod terminal;
+pub mod user;
+
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+pub use child::{Child, Settings as ChildSettings};
+pub use foreign::Foreign;
+pub use launch::Launch;
+pub use members::Members;
+pub use relay::Relay;
+
+use crate::inspect::sample::Named;
+use crate::inspect::tree::Scope;
+use crate::report::Cause;
+use crate::shutdown::Member;
+use crate::signal::{Signal, SignalSet};
+use crate::sys::process::Status;
+use crate::sys::signals::Received;
+
+pub trait Service {
+    /// The signals that the loop takes. They are blocked already.
+    fn listens_for(&self) -> SignalSet;
+
+    /// Deals with a signal, or says what it asks of the driver.
+    fn receive(&mut self, received: Received, stopping: bool) -> Option<Demand>;
+
+    /// A child of ours changed state. With `None`, there are no children left.
+    fn reaped(&mut self, change: Option<(Pid, Status)>, stopping: bool);
+
+    fn members(&mut self) -> &mut Members;
+
+    /// Where a survey must look. A `sweep` covers only what may be killed.
+    fn scope(&self, sweep: bool) -> Scope;
+
+    /// Whether it needs a survey for a purpose of its own.
+    fn wants_survey(&self) -> bool;
+
+    fn surveyed(&mut self);
+
+    /// Whether it has a process whose exit would wake nobody.
+    fn has_unwatched(&self) -> bool;
+
+    /// The processes that the deadline applies to. With `to_signal`, only those of them whose
+    /// stop signal is ours to send.
+    fn doomed(&self, to_signal: bool) -> Vec<&Member>;
+
+    /// What to call the service, and its pid for hooks.
+    fn heads(&self) -> Vec<Named>;
+
+    fn signal_main(&mut self, signal: Signal);
+
+    /// Sends SIGKILL wherever that takes no look at `/proc`. A sweep follows.
+    fn kill_at_once(&mut self);
+
+    fn life(&self) -> Life;
+
+    /// The time to a deadline that another lameduck keeps.
+    fn delegated_time_left(&self) -> Option<Duration>;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Demand {
+    Stop(Request),
+    KillNow,
+    /// `stop` itself was interrupted.
+    Abandon(Signal),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub cause: Cause,
+    pub signal: Signal,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Life {
+    Running,
+    /// The main process has exited with this code, and others must be stopped.
+    Leftovers(u8),
+    /// All that is known has gone, but a survey under way may know more.
+    NoneKnown,
+    Gone,
+}

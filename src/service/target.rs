@@ -1,0 +1,223 @@
+//! From what the user named to the processes that `stop` and `status` act on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use nix::unistd::Pid;
+
+use crate::error::{Error, Kind, Result};
+use crate::inspect::ports::{listeners_on, sockets_of};
+use crate::inspect::process::{Identity, Process, is_shell};
+use crate::inspect::procfs;
+use crate::inspect::sample::Named;
+use crate::inspect::tree::{self, ancestors, children_of};
+use crate::pidfile::{Files, Found, Lookup};
+use crate::shutdown::Role;
+use crate::sys::kill;
+use crate::text;
+
+pub struct Target {
+    /// A wrapper, or the main process of a service that has none.
+    pub process: Process,
+    /// What to call the service: its main process.
+    pub head: Named,
+}
+
+/// How `stop` or `status` was told the service.
+pub enum Selector {
+    Pids(Vec<Pid>),
+    PidFile(PathBuf),
+    Port(u16),
+}
+
+#[derive(Default)]
+pub struct Selection {
+    pub targets: Vec<Target>,
+    /// A sentence for each thing that was named and is not running.
+    pub absent: Vec<String>,
+    pub pid_file: Option<Files>,
+}
+
+impl Selection {
+    pub fn new(selector: &Selector) -> Result<Self> {
+        let mut found = Vec::new();
+        let mut absent = Vec::new();
+        let mut note = |process: Option<Process>, why: String| match process {
+            Some(process) => found.push(process),
+            None => absent.push(format!("not running: {why}")),
+        };
+        match selector {
+            Selector::PidFile(path) => return Self::by_pid_file(path, false),
+            Selector::Port(port) => {
+                note(by_port(*port)?, format!("nothing listens on port {port}"))
+            }
+            Selector::Pids(pids) => {
+                for pid in pids {
+                    note(by_pid(*pid)?, format!("there is no process {pid}"));
+                }
+            }
+        }
+        Ok(Self { targets: resolve(found), absent, pid_file: None })
+    }
+
+    pub fn by_pid_file(path: &Path, about_to_replace: bool) -> Result<Self> {
+        let Lookup { found, files } = Lookup::new(path, about_to_replace)?;
+        let (name, pid_file) = (text::show(path), Some(files));
+        let why = match found {
+            Found::Running(processes) => {
+                return Ok(Self { targets: resolve(processes), pid_file, ..Self::default() });
+            }
+            Found::Stale(why) => format!("the pid file {name} is stale, as {why}"),
+            Found::Absent(None) => format!("there is no pid file {name}"),
+            Found::Absent(Some(verdict)) => {
+                format!("there is no pid file {name} (last run: {verdict})")
+            }
+        };
+        Ok(Self { absent: vec![format!("not running: {why}")], pid_file, ..Self::default() })
+    }
+}
+
+impl Target {
+    pub fn is_wrapper(&self) -> bool {
+        self.process.member.role == Role::Wrapper
+    }
+}
+
+/// The process with a pid that the user gave, or `None` if it has exited.
+fn by_pid(pid: Pid) -> Result<Option<Process>> {
+    let refuse = |what| Err(Error::failed(format!("refusing pid {pid}: it is {what}")));
+    match Process::identify(pid)
+        .map_err(|error| Error::os(format!("cannot look at pid {pid}"), error))?
+    {
+        Identity::Process(process) => Ok(Some(*process)),
+        Identity::Nothing => Ok(None),
+        Identity::Thread => {
+            let owner = procfs::status(pid).map_or(0, |status| status.tgid);
+            refuse(format!("a thread of process {owner}"))
+        }
+        Identity::KernelThread => refuse("a kernel thread".into()),
+    }
+}
+
+/// The process that listens on `port`, or `None` if none does.
+fn by_port(port: u16) -> Result<Option<Process>> {
+    let unknown = |error| Error::os(format!("cannot find the listener on port {port}"), error);
+    let listeners = listeners_on(port).map_err(unknown)?;
+    if listeners.is_empty() {
+        return Ok(None);
+    }
+    if !procfs::is_ours() {
+        return Err(unknown(std::io::Error::other("there is no usable /proc")));
+    }
+    let mut seen = BTreeSet::<u64>::new();
+    let mut holds_one = |pid: Pid| {
+        let mut held = BTreeSet::new();
+        let _ = sockets_of(pid, |inode| {
+            held.extend(listeners.get(&inode));
+            held.len() < listeners.len()
+        });
+        let holds_one = !held.is_empty();
+        seen.append(&mut held);
+        holds_one
+    };
+    let mut owners = Vec::new();
+    for pid in procfs::pids().map_err(unknown)?.into_iter().filter(|pid| *pid != Pid::this()) {
+        // Looking again after pinning shows that the pid has not changed hands.
+        if holds_one(pid) {
+            owners.extend(Process::find(pid).filter(|_| holds_one(pid)));
+        }
+    }
+    if listeners_on(port).map_err(unknown)?.intersection(&listeners).any(|it| !seen.contains(it)) {
+        let cause = "another user's, or outside this PID namespace";
+        return Err(Error::new(
+            Kind::Permission,
+            format!("no permission to see who listens on port {port}: it is {cause}"),
+        ));
+    }
+    match &tree::topmost(owners)[..] {
+        [] => Ok(None),
+        [owner] => Ok(Some(wrapped_start_script(owner).unwrap_or_else(|| owner.clone()))),
+        owners => {
+            let owners = text::brief(owners.iter().map(|it| it.member.label()), 10);
+            Err(Error::failed(format!(
+                "refusing port {port}: unrelated processes listen on it: {owners}"
+            )))
+        }
+    }
+}
+
+/// Picks what to act on for each process: its wrapper, if it is a wrapper's main process.
+fn resolve(processes: Vec<Process>) -> Vec<Target> {
+    let mut targets = BTreeMap::new();
+    for process in processes {
+        let target = match process.member.role {
+            Role::Wrapper => {
+                let head = main_of(&process).unwrap_or_else(|| Named::from(&process.member));
+                Target { process, head }
+            }
+            Role::Main | Role::Descendant => Target {
+                head: Named::from(&process.member),
+                process: wrapper_of(&process).unwrap_or(process),
+            },
+        };
+        targets.insert(target.process.pid(), target);
+    }
+    // A target under a wrapper that is a target too is left to that wrapper.
+    let wrappers: BTreeSet<_> =
+        targets.iter().filter(|(_, it)| it.is_wrapper()).map(|(pid, _)| *pid).collect();
+    if targets.len() > 1 && !wrappers.is_empty() {
+        targets.retain(|pid, _| !ancestors(*pid).any(|it| wrappers.contains(&it)));
+    }
+    targets.into_values().collect()
+}
+
+/// Refuses what `stop` must not, or may not, signal.
+pub fn check_stoppable(targets: &[Target]) -> Result<()> {
+    let protected = protected();
+    for Target { process, .. } in targets {
+        let label = process.member.label();
+        if process.pid().as_raw() == 1 {
+            return Err(Error::failed(format!("refusing to stop {label}: it is PID 1")));
+        }
+        if protected.contains(&process.pid()) {
+            return Err(Error::failed(format!(
+                "refusing to stop {label}: it is this lameduck, or an ancestor of it"
+            )));
+        }
+        if let Err(errno @ nix::errno::Errno::EPERM) = kill::probe(process.pid()) {
+            return Err(Error::os(format!("no permission to stop {label}"), errno));
+        }
+    }
+    Ok(())
+}
+
+/// PID 1, this process and its ancestors.
+fn protected() -> BTreeSet<Pid> {
+    let further = procfs::is_ours().then(|| ancestors(Pid::this())).into_iter().flatten();
+    [Pid::from_raw(1), Pid::this(), Pid::parent()].into_iter().chain(further).collect()
+}
+
+fn wrapper_of(process: &Process) -> Option<Process> {
+    let parent =
+        Process::find(process.member.parent?).filter(|it| it.member.role == Role::Wrapper)?;
+    let is_main = main_of(&parent)?.pid == process.pid().as_raw();
+    (is_main && !protected().contains(&parent.pid())).then_some(parent)
+}
+
+/// A wrapper's oldest child: its main process, or the daemon that it follows.
+fn main_of(wrapper: &Process) -> Option<Named> {
+    let children = children_of(wrapper);
+    children.iter().map(|it| &it.member).min_by_key(|it| (it.start, it.pid)).map(Named::from)
+}
+
+/// The wrapper's main process, if nothing but start scripts lies between it and `process`.
+fn wrapped_start_script(process: &Process) -> Option<Process> {
+    let parent = Process::find(process.member.parent?)?;
+    let words = procfs::arguments(parent.pid());
+    let runs_script =
+        words.len() > 1 && is_shell(&words[0]) && words[1..].iter().any(|it| it[0] != b'-');
+    if !runs_script || children_of(&parent).len() != 1 {
+        return None;
+    }
+    if wrapper_of(&parent).is_some() { Some(parent) } else { wrapped_start_script(&parent) }
+}

@@ -1,0 +1,100 @@
+//! Sharing the terminal with the service.
+//!
+//! The service starts in the background, so Ctrl+C reaches lameduck and begins the countdown. If
+//! it touches the terminal the kernel suspends it. Then it is handed the terminal, and the keys.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd};
+
+use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
+
+use crate::signal::Signal;
+use crate::sys::process::group_exists;
+use crate::sys::{kill, signals};
+
+pub struct Terminal {
+    /// The service's process group.
+    group: Pid,
+    /// Who last sent the service a signal that suspends.
+    cause: Cause,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Cause {
+    Kernel,
+    /// We passed on a Ctrl+Z.
+    Key,
+    /// We relayed another process's signal, which is no job control (Sidekiq, gunicorn).
+    Relay(Signal),
+}
+
+impl Terminal {
+    pub fn new(group: Pid) -> Self {
+        Self { group, cause: Cause::Kernel }
+    }
+
+    pub fn note_relayed(&mut self, signal: Signal, from_terminal: bool) {
+        match signal {
+            Signal::TSTP if from_terminal => self.cause = Cause::Key,
+            Signal::TSTP | Signal::TTIN | Signal::TTOU | Signal::STOP => {
+                self.cause = Cause::Relay(signal)
+            }
+            _ => {}
+        }
+    }
+
+    /// A child of ours was suspended by `signal`. While `stopping`, lameduck never suspends
+    /// itself, or it would miss the deadline.
+    pub fn suspended(&mut self, signal: Signal, stopping: bool) {
+        let cause = std::mem::replace(&mut self.cause, Cause::Kernel);
+        let Some(foreground) = foreground().filter(|_| cause != Cause::Relay(signal)) else {
+            return;
+        };
+        let wants_terminal = matches!(signal, Signal::TTIN | Signal::TTOU);
+        let had_terminal = foreground == self.group;
+        let resume = if wants_terminal && (foreground == getpgrp() || had_terminal) {
+            self.lend()
+        } else if wants_terminal {
+            // We are a background job: wait for `fg`, and let the service ask again.
+            !stopping && signals::suspend(Signal::TTIN)
+        } else if cause == Cause::Key || had_terminal {
+            if !stopping {
+                self.take_back();
+                signals::suspend(Signal::TSTP);
+            }
+            if had_terminal && self::foreground() == Some(getpgrp()) {
+                self.lend();
+            }
+            true
+        } else {
+            false
+        };
+        if resume {
+            let _ = kill::own_group(self.group, Signal::CONT);
+        }
+    }
+
+    /// Gives the caller the terminal back, also if the service took it unasked.
+    pub fn take_back(&self) {
+        let is_services =
+            |group| group == self.group || (group != getpgrp() && !group_exists(group));
+        if foreground().is_some_and(is_services) {
+            with_terminal(|terminal| tcsetpgrp(terminal, getpgrp()));
+        }
+    }
+
+    fn lend(&self) -> bool {
+        with_terminal(|terminal| tcsetpgrp(terminal, self.group)).is_some()
+    }
+}
+
+fn foreground() -> Option<Pid> {
+    with_terminal(|terminal| tcgetpgrp(terminal))
+}
+
+/// These calls succeed only on the controlling terminal, so each candidate is simply tried.
+fn with_terminal<T>(call: impl Fn(BorrowedFd) -> nix::Result<T>) -> Option<T> {
+    let by_name = || call(File::open("/dev/tty").ok()?.as_fd()).ok();
+    call(io::stderr().as_fd()).ok().or_else(by_name)
+}

@@ -1,0 +1,64 @@
+//! Descriptors that no Rust value owns, and locks.
+
+use std::fs::File;
+use std::os::fd::{IntoRawFd, RawFd};
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, OFlag, fcntl, open};
+use nix::sys::stat::Mode;
+use nix::unistd::Pid;
+
+/// Where closing one by one stops. The limit itself can be a billion.
+const HIGHEST_TRIED: u32 = 65_535;
+
+/// Opens whichever of stdin, stdout and stderr is closed, so that no later file takes its place.
+pub fn fill_standard_descriptors() {
+    for fd in 0..3 {
+        // SAFETY: F_GETFD takes no pointer and changes nothing.
+        if unsafe { libc::fcntl(fd, libc::F_GETFD) } == -1 {
+            let _ = open("/dev/null", OFlag::O_RDWR, Mode::empty())
+                .or_else(|_| open("/", OFlag::O_PATH, Mode::empty()))
+                .map(IntoRawFd::into_raw_fd);
+        }
+    }
+}
+
+/// Closes every descriptor above 2, except `keep`. The caller must own no other. Allocates nothing.
+pub fn close_inherited(keep: Option<RawFd>) {
+    let keep = keep.map_or(2, RawFd::cast_unsigned);
+    close_range(3, keep - 1);
+    close_range(keep + 1, u32::MAX);
+}
+
+pub(super) fn close_range(first: u32, last: u32) {
+    // SAFETY: no pointers are passed, and the callers own nothing in the range.
+    unsafe {
+        if first <= last && libc::syscall(libc::SYS_close_range, first, last, 0) == -1 {
+            for fd in first..=last.min(HIGHEST_TRIED) {
+                libc::close(fd.cast_signed());
+            }
+        }
+    }
+}
+
+/// Locks `file` until this process closes it or ends. False if another process has the lock.
+///
+/// It is a POSIX lock because children do not inherit one, and it can be tested without taking it.
+pub fn try_lock(file: &File) -> nix::Result<bool> {
+    match fcntl(file, FcntlArg::F_SETLK(&whole_file(libc::F_WRLCK))) {
+        Ok(_) => Ok(true),
+        Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// The other process that has `file` locked for writing: 0 if it is outside our PID namespace.
+pub fn lock_holder(file: &File) -> Option<Pid> {
+    let mut lock = whole_file(libc::F_RDLCK);
+    fcntl(file, FcntlArg::F_GETLK(&mut lock)).ok()?;
+    (i32::from(lock.l_type) != libc::F_UNLCK).then(|| Pid::from_raw(lock.l_pid))
+}
+
+fn whole_file(kind: i32) -> libc::flock {
+    libc::flock { l_type: kind as i16, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 }
+}

@@ -1,0 +1,120 @@
+//! A keeper: the process between lameduck and a hook.
+//!
+//! It adopts the hook's orphans, which would otherwise fall to lameduck and pass for the service.
+//! It is cloned with no exit signal, which hides it from `waitpid(-1)`, so "no children" still
+//! means "no service". It is a copy of a threaded process, so it allocates nothing.
+
+use std::io::{self, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use nix::errno::Errno;
+use nix::fcntl::{OFlag, open};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::prctl;
+use nix::sys::stat::Mode;
+use nix::sys::wait::{WaitPidFlag, waitpid};
+use nix::unistd::{self, Pid};
+
+use super::process::{Reaped, Status, reap};
+use super::spawn::{Prepared, Program};
+use super::{fd, kill, signals};
+use crate::signal::{Signal, SignalSet};
+
+/// Dropping it kills a hook that still runs, and lets go of the hook's orphans.
+pub struct Keeper {
+    pid: Pid,
+    link: UnixStream,
+}
+
+pub enum News {
+    HookEnded(Result<Status, Errno>),
+    KeeperEnded,
+}
+
+impl Keeper {
+    /// Starts `hook` with its output on our stderr, or nowhere if `silent`.
+    pub fn start(hook: &Program, silent: bool) -> io::Result<Self> {
+        let (link, keeper_link) = UnixStream::pair()?;
+        let mut hook = hook.prepare();
+        // SAFETY: a plain fork. The child keeps to system calls, and never returns.
+        let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, 0, 0, 0, 0, 0) })?;
+        if pid == 0 {
+            if let Err(errno) = keep(&mut hook, &keeper_link, silent) {
+                let _ = (&keeper_link).write(&[0, errno as u8]);
+            }
+            // SAFETY: `_exit` runs none of the parent's destructors or exit handlers.
+            unsafe { libc::_exit(0) };
+        }
+        Ok(Self { pid: Pid::from_raw(pid as i32), link })
+    }
+
+    /// Kills the hook and its process group.
+    pub fn cancel(&self) {
+        let _ = (&self.link).write(&[0]);
+    }
+
+    /// Call this when the descriptor is readable.
+    pub fn read(&mut self) -> News {
+        let mut message = [0; 2];
+        if self.link.read_exact(&mut message).is_err() {
+            let _ = waitpid(self.pid, Some(WaitPidFlag::__WCLONE));
+            return News::KeeperEnded;
+        }
+        News::HookEnded(match message {
+            [0, errno] => Err(Errno::from_raw(errno.into())),
+            [1, code] => Ok(Status::Exited(code)),
+            [_, signal] => Ok(Status::decode(signal.into())),
+        })
+    }
+}
+
+impl AsFd for Keeper {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.link.as_fd()
+    }
+}
+
+fn keep(hook: &mut Prepared, mut link: &UnixStream, silent: bool) -> nix::Result<()> {
+    let children = SignalSet::of(&[Signal::CHLD]);
+    signals::set_mask(SignalSet::ALL);
+    fd::close_inherited(Some(link.as_raw_fd()));
+    let _ = prctl::set_name(c"lameduck-hook");
+    let _ = prctl::set_child_subreaper(true);
+    unistd::setsid()?;
+    unistd::dup2_stdout(io::stderr())?;
+    if let Ok(null) = open(c"/dev/null", OFlag::O_RDWR | OFlag::O_CLOEXEC, Mode::empty()) {
+        unistd::dup2_stdin(&null)?;
+        if silent {
+            unistd::dup2_stdout(&null)?;
+            unistd::dup2_stderr(&null)?;
+        }
+    }
+    let exits = signals::descriptor(children)?;
+    let pid = hook.spawn().map_err(|(_, errno)| errno)?;
+    fd::close_range(0, 2);
+    loop {
+        let mut fds = [link.as_fd(), exits.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
+        let _ = poll(&mut fds, PollTimeout::NONE);
+        if fds[0].any() == Some(true) {
+            if super::process::is_child(pid) {
+                let _ = kill::own_group(pid, Signal::KILL);
+            }
+            if !matches!(link.read(&mut [0]), Ok(1)) {
+                return Ok(());
+            }
+        }
+        signals::take(children, Some(Duration::ZERO));
+        loop {
+            let message = match reap() {
+                Reaped::Child(child, Status::Exited(code)) if child == pid => [1, code],
+                Reaped::Child(child, Status::Killed(by)) if child == pid => [2, by.number() as u8],
+                Reaped::Child(..) => continue,
+                Reaped::NothingNew => break,
+                Reaped::NoChildren => return Ok(()),
+            };
+            let _ = link.write(&message);
+        }
+    }
+}

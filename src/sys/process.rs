@@ -1,0 +1,119 @@
+//! Our own process and its children.
+
+use std::ffi::{c_char, c_int};
+use std::mem::MaybeUninit;
+
+use nix::errno::Errno;
+use nix::unistd::{ForkResult, Pid};
+
+use crate::signal::Signal;
+
+/// What wait(2) says of a child.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Exited(u8),
+    Killed(Signal),
+    Suspended(Signal),
+}
+
+pub enum Reaped {
+    Child(Pid, Status),
+    NothingNew,
+    NoChildren,
+}
+
+impl Status {
+    pub(super) fn decode(raw: c_int) -> Self {
+        let signal = |number| Signal::new(number).unwrap_or(Signal::KILL);
+        if libc::WIFSTOPPED(raw) {
+            Self::Suspended(signal(libc::WSTOPSIG(raw)))
+        } else if libc::WIFSIGNALED(raw) {
+            Self::Killed(signal(libc::WTERMSIG(raw)))
+        } else {
+            Self::Exited(libc::WEXITSTATUS(raw) as u8)
+        }
+    }
+
+    /// The code that a shell would give.
+    pub fn code(self) -> u8 {
+        match self {
+            Self::Exited(code) => code,
+            Self::Killed(signal) | Self::Suspended(signal) => 128 + signal.number() as u8,
+        }
+    }
+}
+
+/// Takes the next change of any child, without blocking. Hook keepers do not count as children.
+pub fn reap() -> Reaped {
+    let mut raw = 0;
+    // SAFETY: `raw` is a live integer.
+    match unsafe { libc::waitpid(-1, &mut raw, libc::WNOHANG | libc::WUNTRACED) } {
+        0 => Reaped::NothingNew,
+        -1 => Reaped::NoChildren,
+        pid => Reaped::Child(Pid::from_raw(pid), Status::decode(raw)),
+    }
+}
+
+/// Whether `pid` is an unreaped child of ours. Needs no `/proc` and no descriptor.
+pub fn is_child(pid: Pid) -> bool {
+    can_wait_for(libc::P_PID, pid)
+}
+
+pub fn has_children() -> bool {
+    can_wait_for(libc::P_ALL, Pid::from_raw(0))
+}
+
+pub fn has_child_in(group: Pid) -> bool {
+    can_wait_for(libc::P_PGID, group)
+}
+
+fn can_wait_for(kind: libc::idtype_t, id: Pid) -> bool {
+    let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
+    let peek = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+    // SAFETY: `info` has room for what the kernel writes.
+    unsafe { libc::waitid(kind, id.as_raw().cast_unsigned(), info.as_mut_ptr(), peek) == 0 }
+}
+
+/// Whether any process is in `group`. Asks for a priority, so that nothing is signalled.
+pub fn group_exists(group: Pid) -> bool {
+    // SAFETY: the call takes no pointer.
+    unsafe { libc::syscall(libc::SYS_getpriority, libc::PRIO_PGRP, group.as_raw()) != -1 }
+}
+
+/// Asks for `signal` when our parent dies. Safe between clone and exec.
+pub fn set_death_signal(signal: Signal) -> nix::Result<()> {
+    // SAFETY: the call takes no pointer.
+    let result = unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, signal.number() as libc::c_ulong) };
+    Errno::result(result).map(drop)
+}
+
+/// Forks, and returns the child's pid to the parent. No thread may have been started yet.
+pub fn fork() -> nix::Result<Option<Pid>> {
+    // SAFETY: with one thread, the child finds no lock held.
+    Ok(match unsafe { nix::unistd::fork() }? {
+        ForkResult::Parent { child } => Some(child),
+        ForkResult::Child => None,
+    })
+}
+
+/// Gives freed heap pages back to the kernel.
+pub fn trim_heap() {
+    // SAFETY: the call takes no pointer, and locks the heap itself.
+    unsafe { libc::malloc_trim(0) };
+}
+
+/// Keeps name look-ups to the sources built into glibc. A static binary that follows
+/// nsswitch.conf loads the host's modules, and crashes when they belong to another glibc.
+pub fn use_built_in_name_sources() {
+    unsafe extern "C" {
+        fn __nss_configure_lookup(database: *const c_char, sources: *const c_char) -> c_int;
+    }
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        let files = [c"passwd", c"group", c"initgroups"].map(|database| (database, c"files"));
+        for (database, sources) in files.into_iter().chain([(c"hosts", c"files dns")]) {
+            // SAFETY: both are C strings, and every look-up waits for this block first.
+            unsafe { __nss_configure_lookup(database.as_ptr(), sources.as_ptr()) };
+        }
+    });
+}

@@ -1,0 +1,45 @@
+//! A thread for work that may block, started on first use.
+
+use std::sync::mpsc::{self, SendError, Sender};
+use std::thread;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+/// Runs jobs in order, off the caller's thread.
+#[derive(Default)]
+pub struct Worker {
+    jobs: Option<Sender<Job>>,
+}
+
+impl Worker {
+    /// Starts the thread if need be. False under a limit that allows no new thread.
+    pub fn start(&mut self) -> bool {
+        if self.jobs.is_none() {
+            let (jobs, queue) = mpsc::channel::<Job>();
+            let work = move || queue.into_iter().for_each(|job| job());
+            self.jobs = thread::Builder::new().spawn(work).ok().map(|_| jobs);
+        }
+        self.jobs.is_some()
+    }
+
+    /// Queues `job`. Without a thread it runs here and now, which beats not at all.
+    pub fn run(&mut self, job: impl FnOnce() + Send + 'static) {
+        self.start();
+        let Some(jobs) = &self.jobs else {
+            return job();
+        };
+        if let Err(SendError(job)) = jobs.send(Box::new(job)) {
+            self.jobs = None;
+            job();
+        }
+    }
+
+    /// Waits until the jobs queued so far are done, for `patience` at most.
+    pub fn finish(&mut self, patience: std::time::Duration) {
+        if self.jobs.is_some() {
+            let (done, wait) = mpsc::channel::<()>();
+            self.run(move || drop(done));
+            let _ = wait.recv_timeout(patience);
+        }
+    }
+}

@@ -27,11 +27,8 @@ impl Message {
             let (name, value) = line.split_once(':')?;
             Some((name.to_lowercase(), value.trim().to_owned()))
         };
-        let mut message = Self {
-            first_line,
-            headers: lines.map_while(header).collect(),
-            body: Vec::new(),
-        };
+        let mut message =
+            Self { first_line, headers: lines.map_while(header).collect(), body: Vec::new() };
         let length = message.header("content-length").unwrap_or("0");
         message.body = vec![0; length.parse().ok()?];
         from.read_exact(&mut message.body).ok()?;

@@ -50,11 +50,7 @@ impl Process {
             .stderr(File::create(output.with_extension("stderr")).unwrap());
         adjust(&mut command);
         let child = command.spawn().unwrap();
-        Self {
-            pid: child.id() as Pid,
-            child: RefCell::new(child),
-            output,
-        }
+        Self { pid: child.id() as Pid, child: RefCell::new(child), output }
     }
 
     pub fn pid(&self) -> Pid {

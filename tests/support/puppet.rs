@@ -17,10 +17,7 @@ impl Puppet {
     #[track_caller]
     pub fn ready(name: &str) -> Self {
         let pid = journal::await_entry(&format!("{name} ready"));
-        Self {
-            name: name.to_owned(),
-            pid: pid.parse().unwrap(),
-        }
+        Self { name: name.to_owned(), pid: pid.parse().unwrap() }
     }
 
     /// Starts `puppet NAME STEP...` as a child of the test, and waits until it is ready.

@@ -28,9 +28,7 @@ pub fn is_inside() -> bool {
 
 /// The test's working directory.
 pub fn root() -> PathBuf {
-    env::var_os(ROOT_VARIABLE)
-        .expect("the test must begin with isolate!()")
-        .into()
+    env::var_os(ROOT_VARIABLE).expect("the test must begin with isolate!()").into()
 }
 
 /// Lets every user run the programs and write to the directory, wherever the checkout is.

@@ -39,12 +39,7 @@ impl Terminal {
     }
 
     fn start(line: &str, before_exec: fn() -> io::Result<()>) -> Self {
-        let size = Winsize {
-            ws_row: 24,
-            ws_col: COLUMNS,
-            ws_xpixel: 0,
-            ws_ypixel: 0,
-        };
+        let size = Winsize { ws_row: 24, ws_col: COLUMNS, ws_xpixel: 0, ws_ypixel: 0 };
         let pty = openpty(&size, None).unwrap();
         for end in [&pty.master, &pty.slave] {
             fcntl(end, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)).unwrap();
@@ -64,12 +59,7 @@ impl Terminal {
         let mut from = keyboard.try_clone().unwrap();
         let mut to = File::create(&screen).unwrap();
         thread::spawn(move || io::copy(&mut from, &mut to));
-        Self {
-            child,
-            keyboard,
-            screen,
-            seen: Cell::new(0),
-        }
+        Self { child, keyboard, screen, seen: Cell::new(0) }
     }
 
     pub fn pid(&self) -> Pid {

@@ -18,12 +18,7 @@ pub fn main(arguments: &[OsString]) -> ! {
     };
     let refusal = SeccompAction::Errno(error_number(errno.to_str().unwrap()) as u32);
     let calls = system_calls(facility.to_str().unwrap());
-    let filter = SeccompFilter::new(
-        calls,
-        SeccompAction::Allow,
-        refusal,
-        ARCH.try_into().unwrap(),
-    );
+    let filter = SeccompFilter::new(calls, SeccompAction::Allow, refusal, ARCH.try_into().unwrap());
     seccompiler::apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
     panic!("{}", Command::new(program).args(arguments).exec());
 }

@@ -18,6 +18,7 @@
 //! | `end-main-thread` | go on in another thread, so that the state is `Z` |
 //! | `listen=ADDRESS` | listen, but accept nothing |
 //! | `accept` | begin to serve on what `listen` opened |
+//! | `accept-one`, `stop-listening` | hold one connection of what `listen` opened, or close that |
 //! | `serve=ADDRESS`, `answer` | see `server.rs` |
 //! | `connect=ADDRESS` | hold a connection as a client |
 //! | `loopback` | bring the interface up, after `unshare --net` |
@@ -171,6 +172,8 @@ impl Puppet {
             "listen" => self.listeners.push(TcpListener::bind(text).unwrap()),
             "accept" => server::serve(self.name.clone(), self.listeners.pop().unwrap()),
             "serve" => server::serve(self.name.clone(), TcpListener::bind(text).unwrap()),
+            "accept-one" => self.connections.push(self.listeners[0].accept().unwrap().0),
+            "stop-listening" => self.listeners.clear(),
             "answer" => server::answer_slow_requests(),
             "connect" => self.connections.push(TcpStream::connect(text).unwrap()),
             "print" => drop(io::stdout().write_all(&[bytes, b"\n"].concat())),

@@ -40,11 +40,7 @@ impl NamedThread {
             }
         });
         has_its_name.recv().unwrap();
-        Self {
-            name: name.to_vec(),
-            orders,
-            handle,
-        }
+        Self { name: name.to_vec(), orders, handle }
     }
 
     pub fn switch_to(&self, activity: Activity) {

@@ -1,0 +1,44 @@
+//! The real binary round a scripted service. `tests/support` explains the harness.
+
+#[macro_use]
+#[path = "../support/mod.rs"]
+mod support;
+
+mod common;
+
+mod deadline;
+mod drain;
+mod drain_idle;
+mod drain_threads;
+mod environment;
+mod exit_codes;
+mod follow;
+mod hooks;
+mod hooks_failing;
+mod hooks_http;
+mod inheritance;
+mod init;
+mod json;
+mod notify;
+mod pid_files;
+mod pid_reuse;
+mod progress;
+mod relay;
+mod requests;
+mod restart;
+mod secrets;
+mod shells;
+mod sidecars;
+mod stack_dump;
+mod start;
+mod start_files;
+mod start_ready;
+mod status;
+mod stop;
+mod stop_port;
+mod stop_wrapper;
+mod survivors;
+mod terminal;
+mod usage;
+mod users;
+mod verdict;

@@ -39,6 +39,10 @@ mod worker;
 /// Runs the command line of this process, and returns its exit code.
 pub fn main() -> u8 {
     sys::fd::fill_standard_descriptors();
+    worker::contain_panics(|message| {
+        report::warn(message);
+        report::flush();
+    });
     let code = commands::dispatch(std::env::args_os().collect());
     report::flush();
     code

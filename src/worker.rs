@@ -5,6 +5,17 @@ use std::thread;
 
 type Job = Box<dyn FnOnce() + Send>;
 
+/// A panic aborts, and as PID 1 that would kill the service. So one in a worker only stops that
+/// thread: the loop keeps the deadline without it.
+pub fn contain_panics(report: fn(&str)) {
+    std::panic::set_hook(Box::new(move |panic| {
+        report(&format!("internal error: {panic}"));
+        while nix::unistd::gettid() != nix::unistd::getpid() {
+            thread::park();
+        }
+    }));
+}
+
 /// Runs jobs in order, off the caller's thread.
 #[derive(Default)]
 pub struct Worker {

@@ -113,7 +113,9 @@ impl Verb {
         } else {
             words.allow_negative_numbers(true)
         };
-        Command::new(self.name()).args_override_self(true).args(options.map(|option| dress(option, self.arg(option))))
+        Command::new(self.name())
+            .args_override_self(true)
+            .args(options.map(|option| dress(option, self.arg(option))))
             .arg(words)
     }
 
@@ -125,7 +127,7 @@ impl Verb {
                 .value_parser(ValueParser::os_string())
                 .allow_negative_numbers(true),
             None if option.long == options::VERBOSE.long => arg.action(ArgAction::Count),
- None => arg.action(ArgAction::SetTrue),
+            None => arg.action(ArgAction::SetTrue),
         }
     }
 

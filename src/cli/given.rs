@@ -49,8 +49,10 @@ impl Given {
             .map(|option| {
                 let values = match option.value {
                     Some(_) => matches.remove_many(option.long).into_iter().flatten().collect(),
-                    None if option.long == options::VERBOSE.long => vec![OsString::new(); matches.get_count(option.long).into()],
- None => vec![OsString::new(); matches.get_flag(option.long).into()],
+                    None if option.long == options::VERBOSE.long => {
+                        vec![OsString::new(); matches.get_count(option.long).into()]
+                    }
+                    None => vec![OsString::new(); matches.get_flag(option.long).into()],
                 };
                 (option.long, values)
             });

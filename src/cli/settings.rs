@@ -204,7 +204,7 @@ impl Given {
             hooks: pre_stop.len(),
             delay,
             drain: drain.connections || !drain.threads.is_empty(),
-            all: self.switch(opt::ALL_PROCESSES)? && !self.is_single_child()?,
+            all: self.switch(opt::ALL_PROCESSES)? & !self.is_single_child()?,
             kill: !self.switch(opt::NO_KILL)?,
             ..Plan::default()
         };

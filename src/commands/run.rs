@@ -15,7 +15,7 @@ pub fn main(mut given: Given) -> Result<u8> {
     let code = match Child::spawn(&settings.launch, settings.child.clone()) {
         Ok(child) => {
             sys::fd::close_inherited(None);
-            let mut ledger = Ledger::new(None, settings.shutdown.stop.plan.grace);
+            let mut ledger = Ledger::in_memory(settings.shutdown.stop.plan.grace);
             let verdict = supervise(child, &settings, &mut ledger, &mut |_, _, _| {});
             match verdict.exit_code {
                 Some(code) => code,
@@ -56,7 +56,12 @@ pub fn supervise(
     };
     let child = driver.service();
     child.give_terminal_back();
-    add_fate_of_main(&mut verdict, request.map(|it| it.cause), child);
+    let inner = child.inner_verdict().filter(|_| request.is_none());
+    let is_repeat = inner.is_some();
+    match inner {
+        Some(inner) => verdict = inner,
+        None => add_fate_of_main(&mut verdict, request, child),
+    }
 
     // `#!/usr/bin/env bash` and `#!/bin/sh -e` get past exec with a CRLF, and fail right after.
     if verdict.ending == Ending::Exited
@@ -65,13 +70,17 @@ pub fn supervise(
     {
         report::emit(&Event::Error(&error.message));
     }
-    if request.is_some() || verdict.killer.is_some() {
+    if verdict.elapsed.is_some() || verdict.killer.is_some() {
         let event = Event::Verdict(&verdict);
-        report::emit(&event);
+        if !is_repeat {
+            report::emit(&event);
+        }
         systemd::status(&event, Some(shutdown.hooks.timeout * shutdown.post_stop.len() as u32));
         shutdown.summary.iter().for_each(|summary| summary.write(&verdict));
     }
-    ledger.update(|record| record.verdict = Some((&verdict).into()));
+    if verdict.elapsed.is_some() || ledger.is_on_disk() {
+        ledger.update(|record| record.verdict = Some((&verdict).into()));
+    }
     driver.post_stop(&shutdown.post_stop, &verdict);
     ledger.flush();
     verdict
@@ -107,16 +116,24 @@ fn stop(
     }
 }
 
-fn add_fate_of_main(verdict: &mut Verdict, cause: Option<Cause>, child: &Child) {
+fn add_fate_of_main(verdict: &mut Verdict, request: Option<Request>, child: &Child) {
     let other_killer = child.other_killer();
-    verdict.exit_code = match (verdict.ending, cause) {
+    let clean_codes = [Some(0), request.map(|it| 128 + it.signal.number() as u8)];
+    if verdict.ending == Ending::Killed
+        && verdict.killer.is_none()
+        && clean_codes.contains(&child.exit_code())
+    {
+        // It lived through the dump signal, and finished just in time.
+        *verdict = Verdict::new(Ending::Graceful, verdict.elapsed);
+    }
+    verdict.exit_code = match (verdict.ending, request.map(|it| it.cause)) {
         (Ending::Failed, _) | (_, Some(Cause::NotReady)) => None,
         (_, None | Some(Cause::Exit(_))) => {
             verdict.ending = Ending::Exited;
             child.exit_code()
         }
-        (Ending::Killed, _) => Some(137),
-        (Ending::Graceful | Ending::Exited, _) => child.exit_code(),
+        (Ending::Killed, _) if verdict.killer.is_some() => Some(137),
+        (Ending::Graceful | Ending::Killed | Ending::Exited, _) => child.exit_code(),
     };
     if verdict.ending == Ending::Graceful && other_killer.is_some() {
         verdict.ending = Ending::Killed;

@@ -8,7 +8,7 @@ use super::run::supervise;
 use crate::cli::{Given, Start};
 use crate::driver::Milestone;
 use crate::error::{Error, Result};
-use crate::hook::runner::connect;
+use crate::hook::net::connect;
 use crate::inspect::ports::listeners_on;
 use crate::inspect::procfs;
 use crate::inspect::sample::Named;

@@ -8,7 +8,7 @@ use crate::duration;
 use crate::error::{Error, Result};
 use crate::inspect::ports::listeners_on;
 use crate::inspect::procfs;
-use crate::report::{self, Cause, Ending, Event, Killer, Stopping, Verdict};
+use crate::report::{self, Cause, Ending, Event, Stopping, Verdict};
 use crate::service::target::{self, Selection, Selector, Target};
 use crate::service::{Foreign, Request, Service};
 use crate::shutdown::Plan;
@@ -50,6 +50,14 @@ pub fn stop(selection: Selection, options: &StopOptions) -> Result<u8> {
     let shutdown = &options.shutdown;
     let overrules = shutdown.grace_is_given && shutdown.stop.plan.grace.is_some();
     let has_wrapper = targets.iter().any(Target::is_wrapper);
+    if has_wrapper && options.only_main {
+        return Err(Error::failed(
+            "--only-main cannot be kept: the service's wrapper stops all its processes",
+        ));
+    }
+    if has_wrapper && !shutdown.stop.plan.kill {
+        report::warn("--no-kill does not bind the wrapper, which still kills at its own deadline");
+    }
     let foreign = Foreign::new(targets, options.only_main, overrules);
     if shutdown.grace_is_given && has_wrapper {
         let graces = foreign.records().filter_map(|it| it.grace_ms).map(Duration::from_millis);
@@ -134,7 +142,7 @@ fn with_wrappers_verdict(mut verdict: Verdict, service: &Foreign) -> Verdict {
             && matches!(outcome.outcome, Ending::Killed | Ending::Failed)
         {
             verdict.ending = outcome.outcome;
-            verdict.killer = outcome.killed_by.or(Some(Killer::Lameduck));
+            verdict.killer = outcome.killed_by;
             let details = outcome.message.split_once("; ").map(|(_, details)| details);
             verdict.reason = details.map(|it| crate::text::escape(it.as_bytes()));
         }

@@ -125,16 +125,12 @@ impl<S: Service> Driver<S> {
 
     fn reap(&mut self, stopping: bool) -> bool {
         for reaped in 0..MOST_REAPED {
-            match reap() {
-                Reaped::Child(pid, status) => {
-                    self.service.reaped(Some((pid, status)), stopping);
-                    continue;
-                }
-                Reaped::NoChildren => self.service.reaped(None, stopping),
-                Reaped::NothingNew => {}
+            let answer = reap();
+            self.service.reaped(answer, stopping);
+            if !matches!(answer, Reaped::Child(..)) {
+                self.may_have_zombies = false;
+                return reaped > 0;
             }
-            self.may_have_zombies = false;
-            return reaped > 0;
         }
         true
     }

@@ -7,7 +7,6 @@ use crate::inspect::ports::Ports;
 use crate::inspect::sample::{Named, Sample};
 use crate::report::{self, Event, LiveLine, Progress, Stage, systemd};
 use crate::service::Service;
-use crate::shutdown::Role;
 
 /// The first line comes this long after the request, and lines about a change this far apart.
 const SECOND: Duration = Duration::from_secs(1);
@@ -49,6 +48,13 @@ impl Progresses {
         }
     }
 
+    /// Starts from the ports that were found at the request.
+    pub fn use_ports(&mut self, ports: Ports) {
+        if let Some(own) = &mut self.ports {
+            *own = ports;
+        }
+    }
+
     pub fn latest(&self) -> Option<&Sample> {
         self.latest.as_ref()
     }
@@ -61,8 +67,7 @@ impl Progresses {
     /// Takes a sample now, unless one is under way.
     pub fn sample(&mut self, service: &mut dyn Service) {
         if let Some(mut ports) = self.ports.take() {
-            let members = service.members().iter().filter(|it| it.role != Role::Wrapper);
-            let processes = members.map(Named::from).collect();
+            let processes = service.members().workers().map(Named::from).collect();
             self.lane.start(move || (Sample::take(processes, &mut ports), ports));
         }
     }

@@ -10,11 +10,12 @@ use super::surveys::Mode;
 use super::{Driver, News, hook_failure, verdict};
 use crate::hook::Hook;
 use crate::inspect::drain::{self, Drain, Reading};
+use crate::inspect::ports::Ports;
 use crate::inspect::procfs::{self, Moment};
 use crate::inspect::threads::dumps_on_quit;
 use crate::report::{self, Cause, Stage, Verdict};
 use crate::service::{Demand, Life, Request, Service};
-use crate::shutdown::{Action, Event, Member, Phase, Plan, Role, Shutdown};
+use crate::shutdown::{Action, Event, Member, Phase, Plan, Shutdown};
 use crate::signal::Signal;
 
 /// If the sweep has not done it by then, what is known is killed without it.
@@ -53,7 +54,10 @@ struct Run<'a, S> {
     /// The drain between readings, and when the next is due.
     drain: Option<(Drain, Instant)>,
     dump_lane: Lane<Vec<Pid>>,
+    scout_lane: Lane<Ports>,
     has_surveyed: bool,
+    /// What held the drain at its last reading.
+    holder: Option<String>,
     kill_known_at: Option<Instant>,
     evidence: verdict::Evidence,
 }
@@ -80,9 +84,11 @@ impl<S: Service> Driver<S> {
             ),
             progress: Progresses::new(now, settings.progress, &settings.drain.ports, is_wrapper),
             drain_lane: Lane::default(),
-            drain: Some((Drain::new(settings.drain.clone()), now)),
+            drain: None,
             dump_lane: Lane::default(),
+            scout_lane: Lane::default(),
             has_surveyed: false,
+            holder: None,
             kill_known_at: None,
             evidence: verdict::Evidence::default(),
         };
@@ -148,11 +154,23 @@ impl<S: Service> Run<'_, S> {
             self.driver.surveys.want();
         }
         if news.surveyed {
-            self.has_surveyed = true;
             self.machine.handle(Event::Surveyed(&self.driver.service.doomed(true)), now);
+            if !std::mem::replace(&mut self.has_surveyed, true) {
+                let (mut ports, pids) = (Ports::new(&self.settings.drain.ports), self.pids());
+                self.scout_lane.start(move || {
+                    let _ = ports.find(&pids);
+                    ports
+                });
+            }
+        }
+        if let Some(ports) = self.scout_lane.collect() {
+            self.drain = Some((Drain::new(self.settings.drain.clone(), ports.clone()), now));
+            self.progress.use_ports(ports);
+            self.machine.handle(Event::Scouted, now);
         }
         if let Some((drain, reading)) = self.drain_lane.collect() {
             reading.warnings.iter().for_each(|warning| report::warn(warning));
+            self.holder = reading.holder;
             self.drain = reading.again.map(|at| (drain, at));
             if self.drain.is_none() {
                 self.machine.handle(Event::Drained, now);
@@ -201,7 +219,7 @@ impl<S: Service> Run<'_, S> {
         let service = &mut self.driver.service;
         let mut wakes = vec![self.machine.next_wake()];
         let stage = match self.machine.phase() {
-            Phase::Hook(_) => Some(Stage::Hook),
+            Phase::Scout | Phase::Hook(_) => Some(Stage::Hook),
             Phase::Delay => Some(Stage::Delay),
             Phase::Drain => Some(Stage::Drain),
             Phase::Aim | Phase::Countdown => Some(Stage::Countdown),
@@ -218,10 +236,9 @@ impl<S: Service> Run<'_, S> {
             self.progress.advance(service, stage, self.machine.deadline(), now);
             wakes.push(self.progress.next_wake());
         }
-        if stage == Some(Stage::Drain) && self.has_surveyed {
+        if stage == Some(Stage::Drain) {
             if let Some((mut drain, _)) = self.drain.take_if(|(_, at)| *at <= now) {
-                let members = service.members().iter().filter(|it| it.role != Role::Wrapper);
-                let pids: Vec<_> = members.map(|it| it.pid).collect();
+                let pids = self.pids();
                 self.drain_lane.start(move || {
                     let reading = drain.read(&pids);
                     (drain, reading)
@@ -230,6 +247,7 @@ impl<S: Service> Run<'_, S> {
             wakes.push(self.drain.as_ref().map(|(_, at)| *at));
         }
         if self.kill_known_at.take_if(|at| *at <= now).is_some() {
+            let service = &mut self.driver.service;
             let pids: Vec<_> = service.doomed(false).iter().map(|it| it.pid).collect();
             service.members().kill_held(&pids);
         }
@@ -240,15 +258,18 @@ impl<S: Service> Run<'_, S> {
             .fold(now + Duration::from_secs(1), Instant::min)
     }
 
+    fn pids(&mut self) -> Vec<Pid> {
+        self.driver.service.members().workers().map(|it| it.pid).collect()
+    }
+
     fn warn_of_cut(&self, phase: Phase) {
-        let what = match phase {
-            Phase::Hook(index) => {
+        let what = match (phase, &self.holder) {
+            (Phase::Hook(index), _) => {
                 format!("the pre-stop hook ({})", self.settings.pre_stop[index].label())
             }
-            Phase::Delay => "the delay".into(),
-            Phase::Drain | Phase::Aim | Phase::Countdown | Phase::Killing(_) | Phase::Done(_) => {
-                "the drain".into()
-            }
+            (Phase::Delay, _) => "the delay".into(),
+            (_, Some(holder)) => format!("the drain, still waiting for {holder},"),
+            (_, None) => "the drain".into(),
         };
         report::warn(&format!("{what} was cut short, as only the reserve is left"));
     }
@@ -278,6 +299,7 @@ impl<S: Service> Run<'_, S> {
                         .map(|it| it.pid)
                         .collect();
                 }
+                self.evidence.dump = (!pids.is_empty()).then_some(signal);
                 self.send_dump(&pids, signal);
             }
         }

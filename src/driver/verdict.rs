@@ -6,6 +6,7 @@ use crate::inspect::sample::{Named, Sample};
 use crate::report::{Ending, Killer, Verdict};
 use crate::service::Service;
 use crate::shutdown::{KillReason, Outcome, Shutdown};
+use crate::signal::Signal;
 use crate::sys::kill;
 use crate::text;
 
@@ -14,12 +15,18 @@ use crate::text;
 pub struct Evidence {
     killed: Vec<Named>,
     unsignalled: Vec<Named>,
+    /// A `--dump-signal` that was sent, and may have ended the service.
+    pub dump: Option<Signal>,
 }
 
 impl Evidence {
     pub fn gather(service: &dyn Service, machine: &Shutdown) -> Self {
         let unsignalled = service.doomed(true).into_iter().filter(|it| !machine.has_signalled(it));
-        Self { killed: names(service), unsignalled: unsignalled.map(Named::from).collect() }
+        Self {
+            killed: names(service),
+            unsignalled: unsignalled.map(Named::from).collect(),
+            dump: None,
+        }
     }
 
     pub fn verdict(
@@ -39,7 +46,16 @@ impl Evidence {
             ..Verdict::new(Ending::Failed, Some(elapsed))
         };
         match outcome {
-            Outcome::Graceful => Verdict::new(Ending::Graceful, Some(elapsed)),
+            Outcome::Graceful => match self.dump {
+                None => Verdict::new(Ending::Graceful, Some(elapsed)),
+                Some(signal) => Verdict {
+                    reason: Some(format!(
+                        "it ran out of time, and ended on the dump signal {signal}"
+                    )),
+                    remaining: sample.cloned(),
+                    ..Verdict::new(Ending::Killed, Some(elapsed))
+                },
+            },
             Outcome::Killed(reason) => Verdict {
                 killer: Some(Killer::Lameduck),
                 reason: match reason {

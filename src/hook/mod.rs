@@ -2,7 +2,8 @@
 //!
 //! A hook's text may hold secrets. No error repeats it, and reports show only its label.
 
-mod http;
+pub(crate) mod net;
+mod request;
 pub(crate) mod runner;
 
 use std::ffi::{CString, OsStr};
@@ -21,7 +22,7 @@ pub struct Hook {
 #[derive(Clone)]
 enum Action {
     Program(Vec<CString>),
-    Http(Box<http::Request>),
+    Http(Box<request::Request>),
     Connect { host: String, port: u16 },
 }
 
@@ -43,10 +44,10 @@ impl Hook {
             Err("it is empty".into())
         } else if line.starts_with("tcp://") {
             Self::connect(&line)
-        } else if http::is_request(&line) {
+        } else if request::is_request(&line) {
             let line =
                 str::from_utf8(bytes).map_err(|_| "an HTTP hook must be UTF-8; use -d @FILE")?;
-            let request = http::Request::parse(line, directory)?;
+            let request = request::Request::parse(line, directory)?;
             Ok(Self { label: request.label(), action: Action::Http(request.into()) })
         } else if let Ok(words) = serde_json::from_slice::<Vec<String>>(bytes) {
             let name = words.first().ok_or("the JSON array is empty")?.clone();
@@ -87,11 +88,11 @@ impl Hook {
     }
 
     fn connect(line: &str) -> Result<Self, String> {
-        let uri = line.parse::<ureq::http::Uri>().ok();
+        let uri = line.parse::<http::Uri>().ok();
         let address = uri.as_ref().and_then(|uri| uri.host().zip(uri.port_u16()));
         let address = address.filter(|(host, port)| !host.is_empty() && *port != 0);
         let (host, port) = address.ok_or("write it like tcp://127.0.0.1:8080")?;
-        let action = Action::Connect { host: host.trim_matches(['[', ']']).into(), port };
+        let action = Action::Connect { host: host.into(), port };
         Ok(Self { label: format!("tcp://{host}:{port}"), action })
     }
 }

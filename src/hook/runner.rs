@@ -2,18 +2,17 @@
 
 use std::borrow::Cow;
 use std::ffi::CString;
-use std::net::{TcpStream, ToSocketAddrs};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{Action, Hook};
+use super::{Action, Hook, net};
 use crate::duration;
 use crate::error::describe;
 use crate::executable::Executable;
 use crate::sys::keeper::{Keeper, News};
-use crate::sys::process::{Status, use_built_in_name_sources};
+use crate::sys::process::Status;
 use crate::sys::signals::wake;
 use crate::sys::spawn::{Environment, Program};
 
@@ -57,7 +56,9 @@ impl Runner {
         let started = match hook.action.clone() {
             Action::Program(args) => self.spawn(&args, variables, silent),
             Action::Http(request) => call(move || request.send(patience)),
-            Action::Connect { host, port } => call(move || connect(&host, port, patience)),
+            Action::Connect { host, port } => call(move || {
+                net::connect(&host, port, patience).map(drop).map_err(|it| describe(&it))
+            }),
         };
         self.running = Some(match started {
             Ok(running) => (running, Instant::now() + timeout),
@@ -137,24 +138,9 @@ impl Runner {
 fn call(job: impl FnOnce() -> Outcome + Send + 'static) -> std::io::Result<Running> {
     let (answer, receiver) = mpsc::channel();
     thread::Builder::new().spawn(move || {
-        use_built_in_name_sources();
         if answer.send(job()).is_ok() {
             wake();
         }
     })?;
     Ok(Running::Call(receiver))
-}
-
-pub fn connect(host: &str, port: u16, timeout: Duration) -> Outcome {
-    use_built_in_name_sources();
-    let mut cause = String::from("host not found");
-    for address in (host, port).to_socket_addrs().into_iter().flatten() {
-        match TcpStream::connect_timeout(&address, timeout) {
-            // With nothing listening, a local port can be dealt to the caller and answer itself.
-            Ok(stream) if stream.local_addr().is_ok_and(|local| local == address) => {}
-            Ok(_) => return Ok(()),
-            Err(error) => cause = describe(&error),
-        }
-    }
-    Err(cause)
 }

@@ -9,8 +9,8 @@ use nix::unistd::Pid;
 use super::idle::{Class, classify};
 use super::ports::Ports;
 use super::procfs;
-use super::sockets::{Network, Socket};
-use super::threads::{self, Glob};
+use super::sockets::Socket;
+use super::threads::{self, Glob, Thread};
 use crate::error::describe;
 use crate::{duration, text};
 
@@ -41,19 +41,20 @@ pub struct Drain {
 }
 
 enum Witness {
-    Connection(Network, Socket),
-    Thread { pid: Pid, thread: Pid },
+    Connection(Socket),
+    Thread { pid: Pid, thread: Thread },
 }
 
 pub struct Reading {
     /// When to look again, or `None` if the drain is over.
     pub again: Option<Instant>,
+    /// One thing that is still busy.
+    pub holder: Option<String>,
     pub warnings: Vec<String>,
 }
 
 impl Drain {
-    pub fn new(settings: Settings) -> Self {
-        let ports = Ports::new(&settings.ports);
+    pub fn new(settings: Settings, ports: Ports) -> Self {
         let (said, unsaid) = Default::default();
         Self { settings, ports, witness: None, quiet_since: None, said, unsaid }
     }
@@ -67,7 +68,13 @@ impl Drain {
             let end = *self.quiet_since.get_or_insert(now) + QUIET;
             (now < end).then(|| end.min(now + INTERVAL))
         };
-        Reading { again, warnings: std::mem::take(&mut self.unsaid) }
+        let holder = self.witness.as_ref().map(|witness| match witness {
+            Witness::Connection(it) => {
+                format!("the connection from {} on :{}", it.remote, it.local.port())
+            }
+            Witness::Thread { thread, .. } => format!("the thread {}", text::escape(&thread.name)),
+        });
+        Reading { again, holder, warnings: std::mem::take(&mut self.unsaid) }
     }
 
     /// What cannot be observed is busy.
@@ -93,9 +100,9 @@ impl Drain {
     fn is_still_busy(&self, witness: &Witness) -> bool {
         match witness {
             Witness::Thread { pid, thread } => {
-                matches!(threads::is_at_rest(*pid, *thread), Ok(false))
+                matches!(threads::is_at_rest(*pid, thread.id), Ok(false))
             }
-            Witness::Connection(network, then) => network.reread(then).is_some_and(|now| {
+            Witness::Connection(then) => self.ports.network.reread(then).is_some_and(|now| {
                 let answers = |it: &Socket| it.activity.map(|it| it.data_segments_out);
                 match self.classify(&now) {
                     Class::Busy => true,
@@ -113,8 +120,7 @@ impl Drain {
         if !self.settings.connections {
             return Ok(None);
         }
-        let network = pids.first().map_or(Network::Ours, |pid| Network::of(*pid));
-        self.ports.find(network, pids).map_err(|error| {
+        self.ports.find(pids).map_err(|error| {
             let cause = describe(&error);
             format!("the service's ports are unknown ({cause}), so name them with --drain-port")
         })?;
@@ -125,8 +131,7 @@ impl Drain {
         }
         let unknown =
             |error: io::Error| format!("the connections are unknown ({})", describe(&error));
-        let sockets =
-            self.ports.connections(network, self.settings.idle.is_some()).map_err(unknown)?;
+        let sockets = self.ports.connections(self.settings.idle.is_some()).map_err(unknown)?;
         if self.settings.idle.is_some() && sockets.iter().any(|it| it.pingpong.is_some()) {
             self.say(
                 "--drain-idle needs sock_diag, which is missing; waiting as --drain does".into(),
@@ -135,7 +140,7 @@ impl Drain {
         let mut ties = Vec::new();
         for socket in sockets {
             match self.classify(&socket) {
-                Class::Busy => return Ok(Some(Witness::Connection(network, socket))),
+                Class::Busy => return Ok(Some(Witness::Connection(socket))),
                 Class::IdleIfPingpong => ties.push(socket),
                 Class::Idle => {}
             }
@@ -143,11 +148,11 @@ impl Drain {
         if ties.is_empty() {
             return Ok(None);
         }
-        let prompt = network.table().unwrap_or_default().into_iter();
+        let prompt = self.ports.network.table().unwrap_or_default().into_iter();
         let prompt = prompt.filter(|it| it.pingpong == Some(true));
         let prompt: BTreeSet<_> = prompt.map(|it| it.inode).collect();
         let owing = ties.into_iter().find(|it| !prompt.contains(&it.inode));
-        Ok(owing.map(|it| Witness::Connection(network, Socket { pingpong: Some(false), ..it })))
+        Ok(owing.map(|it| Witness::Connection(Socket { pingpong: Some(false), ..it })))
     }
 
     fn classify(&self, socket: &Socket) -> Class {
@@ -176,7 +181,7 @@ impl Drain {
                 matched = true;
                 match threads::is_at_rest(pid, thread.id) {
                     Ok(true) => {}
-                    Ok(false) => return Ok(Some(Witness::Thread { pid, thread: thread.id })),
+                    Ok(false) => return Ok(Some(Witness::Thread { pid, thread })),
                     Err(error) => return Err(unknown(&describe(&error))),
                 }
             }

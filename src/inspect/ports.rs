@@ -4,21 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::{Ipv6Addr, SocketAddr};
 
+use nix::errno::Errno;
 use nix::unistd::Pid;
 
 use super::procfs;
 use super::sockets::{Network, OPEN, Socket};
+use crate::sys::kill;
 
 /// Each dump walks the kernel's whole table, so for more ports one unfiltered dump is cheaper.
 const MOST_FILTERED_DUMPS: usize = 4;
 
 /// Remembers the service's ports, since it closes its listeners before its connections.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Ports {
+    pub network: Network,
     addresses: BTreeSet<SocketAddr>,
     are_given: bool,
     /// The listeners and the processes that have been searched for each other.
-    searched: (BTreeSet<u64>, BTreeSet<Pid>),
+    searched: Option<(BTreeSet<u64>, BTreeSet<Pid>)>,
 }
 
 impl Ports {
@@ -33,54 +36,81 @@ impl Ports {
     }
 
     /// Adds the ports that `pids` listen on now. An error means that there may be more.
-    pub fn find(&mut self, network: Network, pids: &[Pid]) -> io::Result<()> {
+    pub fn find(&mut self, pids: &[Pid]) -> io::Result<()> {
+        let is_visible = procfs::is_ours();
+        if let Some(pid) = pids.first().filter(|_| is_visible) {
+            self.network = Network::of(*pid);
+        }
         if self.are_given {
             return Ok(());
         }
-        if !procfs::is_ours() {
+        if !is_visible {
             return Err(io::Error::other("there is no usable /proc"));
         }
-        let listeners = network.listeners()?;
+        let listeners = self.network.listeners()?;
         let inodes = listeners.iter().map(|it| it.inode).collect::<BTreeSet<_>>();
-        if !inodes.is_subset(&self.searched.0) {
-            self.searched = (inodes, BTreeSet::new());
+        let is_first_look = self.searched.is_none();
+        let (_, searched) = self
+            .searched
+            .take()
+            .filter(|(earlier, _)| inodes.is_subset(earlier))
+            .unwrap_or_default();
+        let new: Vec<_> = pids.iter().copied().filter(|pid| !searched.contains(pid)).collect();
+        self.claim(listeners, &new)?;
+        self.searched = Some((inodes, pids.iter().copied().collect()));
+        if is_first_look && self.addresses.is_empty() {
+            // It may have closed its listeners already. A connection that it made itself has a
+            // port from the ephemeral range, so one below that was accepted.
+            let mut accepted = self.network.sockets(OPEN, None, false)?;
+            let lowest_ephemeral = lowest_ephemeral_port().unwrap_or(0);
+            accepted.retain(|it| it.local.port() < lowest_ephemeral);
+            let _ = self.claim(accepted, pids);
         }
-        let unclaimed = listeners.iter().filter(|it| !self.addresses.contains(&it.local));
+        Ok(())
+    }
+
+    /// Adds the local address of each of `sockets` that one of `pids` holds.
+    fn claim(&mut self, sockets: Vec<Socket>, pids: &[Pid]) -> io::Result<()> {
+        let unclaimed = sockets.into_iter().filter(|it| !self.addresses.contains(&it.local));
         let mut unclaimed: BTreeMap<_, _> = unclaimed.map(|it| (it.inode, it.local)).collect();
         let mut result = Ok(());
         for pid in pids {
             if unclaimed.is_empty() {
-                return Ok(());
-            }
-            if self.searched.1.contains(pid) {
-                continue;
+                break;
             }
             let search = sockets_of(*pid, |inode| {
                 self.addresses.extend(unclaimed.remove(&inode));
                 !unclaimed.is_empty()
             });
-            match search {
-                Err(error) if !procfs::is_gone(&error) => result = Err(error),
-                Ok(()) | Err(_) => drop(self.searched.1.insert(*pid)),
+            // One that exists and has no entry is hidden from us.
+            if search.as_ref().is_err_and(|error| {
+                !procfs::is_gone(error) || kill::probe(*pid) == Err(Errno::EPERM)
+            }) {
+                result = search;
             }
         }
         if unclaimed.is_empty() { Ok(()) } else { result }
     }
 
     /// The open connections on the ports, queued ones included.
-    pub fn connections(&self, network: Network, activity: bool) -> io::Result<Vec<Socket>> {
+    pub fn connections(&self, activity: bool) -> io::Result<Vec<Socket>> {
         let ports = self.numbers();
         let mut sockets = Vec::new();
         if ports.len() > MOST_FILTERED_DUMPS {
-            sockets = network.sockets(OPEN, None, activity)?;
+            sockets = self.network.sockets(OPEN, None, activity)?;
         } else {
             for port in ports {
-                sockets.append(&mut network.sockets(OPEN, Some(port), activity)?);
+                sockets.append(&mut self.network.sockets(OPEN, Some(port), activity)?);
             }
         }
         sockets.retain(|socket| self.addresses.iter().any(|it| accepts(*it, socket.local)));
         Ok(sockets)
     }
+}
+
+fn lowest_ephemeral_port() -> Option<u16> {
+    let range = procfs::read("/proc/sys/net/ipv4/ip_local_port_range").ok()?;
+    String::from_utf8_lossy(&range).split_ascii_whitespace().next()?.parse().ok()
 }
 
 fn accepts(listener: SocketAddr, local: SocketAddr) -> bool {

@@ -19,6 +19,8 @@ use crate::sys::process::is_child;
 /// outer wrapper know one, whatever its file is called and whoever owns it.
 pub const WRAPPER_NAME: &std::ffi::CStr = c"lameduck";
 pub const WRAPPER_MARK: Signal = Signal::TTOU;
+/// A process with the mark and this name only passes signals on to a wrapper that is its child.
+pub const SHIELD_NAME: &std::ffi::CStr = c"lameduck-shield";
 
 const SHELLS: [&str; 12] =
     ["sh", "ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "yash", "zsh", "tcsh", "fish"];
@@ -75,7 +77,7 @@ impl Process {
             return Ok(Identity::Nothing);
         }
         process.update(stat);
-        if process.is_wrapper() {
+        if process.is_marked(WRAPPER_NAME) {
             process.member.role = Role::Wrapper;
         }
         process.family_stdin = procfs::descriptor(pid, 0);
@@ -165,8 +167,12 @@ impl Process {
         })
     }
 
-    fn is_wrapper(&self) -> bool {
-        self.member.name.as_bytes() == WRAPPER_NAME.to_bytes()
+    pub fn is_shield(&self) -> bool {
+        self.is_marked(SHIELD_NAME)
+    }
+
+    fn is_marked(&self, name: &std::ffi::CStr) -> bool {
+        self.member.name.as_bytes() == name.to_bytes()
             && self.member.catches == SignalSet::of(&[WRAPPER_MARK])
     }
 }
@@ -178,7 +184,7 @@ pub fn is_shell(first_word: &[u8]) -> bool {
     SHELLS.iter().any(|shell| shell.as_bytes() == name)
 }
 
-/// A hook's keeper is the one kind of child that lameduck makes with no exit signal.
-pub fn is_keeper(stat: &Stat) -> bool {
+/// A wrapper makes its own helpers (keepers, the sentinel) with no exit signal.
+pub fn is_helper(stat: &Stat) -> bool {
     stat.exit_signal == Some(0)
 }

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use super::ports::Ports;
 use super::procfs;
-use super::sockets::Network;
 use super::threads::{self, NAME_BYTES};
 use crate::shutdown::Member;
 use crate::text;
@@ -74,13 +73,12 @@ fn thread_groups(pids: &[Pid]) -> Option<Vec<Group>> {
 }
 
 fn connections(pids: &[Pid], ports: &mut Ports) -> Option<Vec<Port>> {
-    let network = Network::of(*pids.first()?);
-    let search = ports.find(network, pids);
+    let search = ports.find(pids);
     let mut counts: BTreeMap<_, _> = ports.numbers().into_iter().map(|port| (port, 0)).collect();
     if search.is_err() && counts.is_empty() {
         return None;
     }
-    for socket in ports.connections(network, false).ok()? {
+    for socket in ports.connections(false).ok()? {
         *counts.entry(socket.local.port()).or_default() += 1;
     }
     Some(counts.into_iter().map(|(port, connections)| Port { port, connections }).collect())

@@ -44,8 +44,9 @@ pub struct Activity {
 }
 
 /// A network namespace.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub enum Network {
+    #[default]
     Ours,
     /// sock_diag answers only for our own.
     Of(Pid),

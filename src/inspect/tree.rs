@@ -9,7 +9,7 @@ use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::Pid;
 
 use super::blind;
-use super::process::{Process, is_keeper, is_shell};
+use super::process::{Process, is_helper, is_shell};
 use super::procfs::{self, Moment};
 use crate::shutdown::{Member, Role};
 use crate::sys::process::is_child;
@@ -143,7 +143,7 @@ impl<'a> Walk<'a> {
         let mut child = Process::pin(member, self.pidfds_left > 0);
         match procfs::stat(pid) {
             Ok(stat) if procfs::is_dead(&stat) => return None,
-            Ok(stat) if is_keeper(&stat) && parent.member.role == Role::Wrapper => return None,
+            Ok(stat) if is_helper(&stat) && parent.member.role == Role::Wrapper => return None,
             Ok(stat) if stat.ppid == parent.pid().as_raw() => child.update(stat),
             // `hidepid` hides even our own child once it has changed user.
             Err(_) if parent.pid() == Pid::this() && is_child(pid) => {

@@ -112,7 +112,7 @@ impl Claim {
     }
 
     pub fn ledger(&self, grace: Option<Duration>) -> Ledger {
-        Ledger::new(Some(self.state.clone()), grace)
+        Ledger::on_disk(self.state.clone(), grace)
     }
 
     /// Leaves no trace of a service that never started.

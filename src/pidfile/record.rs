@@ -1,7 +1,7 @@
 //! What a wrapper tells `stop` and `status`, with no control socket: one JSON object in a file.
 //!
-//! A wrapper made by `start` keeps it in `PIDFILE.state`. Any other makes a memfd when its
-//! shutdown begins, which `stop` opens through `/proc`. `docs/scripts.md` has the format.
+//! A wrapper made by `start` keeps it in `PIDFILE.state`. Any other has a memfd, which
+//! `stop` opens through `/proc`. `docs/scripts.md` has the format.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -16,6 +16,7 @@ use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
 use crate::duration::millis;
+use crate::error::Error;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::report::{self, Ending, Killer, Verdict};
@@ -65,14 +66,24 @@ pub struct Outcome {
 /// A record to read. It stays readable after its wrapper has gone.
 pub struct RecordFile(pub(super) File);
 
-/// A wrapper's own record. It is written off the loop's thread, since a disk can hang.
+/// A wrapper's own record.
 pub struct Ledger {
     record: Record,
     file: Option<Arc<File>>,
-    worker: Worker,
+    /// A file on disk is written off the loop's thread, since a disk can hang.
+    worker: Option<Worker>,
 }
 
 impl Record {
+    fn new(grace: Option<Duration>) -> Self {
+        Self {
+            lameduck_state: VERSION,
+            wrapper: Pid::this().as_raw(),
+            grace_ms: grace.map(millis),
+            ..Self::default()
+        }
+    }
+
     pub fn parse(content: &[u8]) -> Option<Self> {
         serde_json::from_slice(content).ok()
     }
@@ -137,9 +148,12 @@ impl RecordFile {
         let mut found = None;
         let _ = procfs::descriptors(wrapper, |number, target| {
             let target = target.to_string_lossy();
-            if target.trim_end_matches(" (deleted)").ends_with(SUFFIX) {
+            if number != "1"
+                && number != "2"
+                && target.trim_end_matches(" (deleted)").ends_with(SUFFIX)
+            {
                 let path = Path::new(&format!("/proc/{wrapper}/fd")).join(number);
-                found = Self::open(&path, false, 0).ok().filter(|it| it.read().is_some());
+                found = Self::open(&path, false, 0).ok().filter(Self::is_blank_or_ours);
             }
             found.is_none()
         });
@@ -165,40 +179,39 @@ impl RecordFile {
 }
 
 impl Ledger {
-    /// A record in `file`, or with `None` in memory from the first update on.
-    pub(crate) fn new(file: Option<Arc<File>>, grace: Option<Duration>) -> Self {
-        let record = Record {
-            lameduck_state: VERSION,
-            epoch: if file.is_some() { procfs::epoch() } else { String::new() },
-            wrapper: Pid::this().as_raw(),
-            grace_ms: grace.map(millis),
-            ..Record::default()
-        };
-        Self { record, file, worker: Worker::default() }
+    pub fn in_memory(grace: Option<Duration>) -> Self {
+        let file = memfd_create(MEMFD, MFdFlags::MFD_CLOEXEC).ok().map(File::from).map(Arc::new);
+        Self { record: Record::new(grace), file, worker: None }
+    }
+
+    pub(super) fn on_disk(file: Arc<File>, grace: Option<Duration>) -> Self {
+        let record = Record { epoch: procfs::epoch(), ..Record::new(grace) };
+        Self { record, file: Some(file), worker: Some(Worker::default()) }
+    }
+
+    pub fn is_on_disk(&self) -> bool {
+        self.worker.is_some()
     }
 
     pub fn update(&mut self, change: impl FnOnce(&mut Record)) {
         change(&mut self.record);
-        if self.file.is_none() && self.record.stopping {
-            self.file =
-                memfd_create(MEMFD, MFdFlags::MFD_CLOEXEC).ok().map(File::from).map(Arc::new);
-        }
-        let Some(file) = self.file.clone() else {
+        let (Some(file), record) = (self.file.clone(), self.record.clone()) else {
             return;
         };
-        let record = self.record.clone();
-        self.worker.run(move || {
+        let save = move || {
             if let Err(error) = write(&file, &record) {
-                report::warn(
-                    &crate::error::Error::os("cannot write the state file", error).message,
-                );
+                report::warn(&Error::os("cannot write the state file", error).message);
             }
-        });
+        };
+        match &mut self.worker {
+            Some(worker) => worker.run(save),
+            None => save(),
+        }
     }
 
     /// Waits a short while for the updates to be written.
     pub fn flush(&mut self) {
-        self.worker.finish(Duration::from_secs(1));
+        self.worker.iter_mut().for_each(|worker| worker.finish(Duration::from_secs(1)));
     }
 }
 

@@ -118,7 +118,10 @@ impl Event<'_> {
     pub(super) fn is_bad_news(&self) -> bool {
         match self {
             Self::Warning(_) | Self::Error(_) => true,
-            Self::Verdict(verdict) => verdict.killer.is_some() || verdict.ending == Ending::Failed,
+            Self::Verdict(verdict) => {
+                verdict.killer.is_some()
+                    || matches!(verdict.ending, Ending::Killed | Ending::Failed)
+            }
             Self::Stopping(_) | Self::Progress(_) | Self::Started { .. } => false,
             Self::Status(_) | Self::Note(_) | Self::Log(..) => false,
         }

@@ -30,7 +30,6 @@ pub struct Style {
 pub fn configure(style: Style) {
     let _ = STYLE.set(style);
     if let Some(level) = style.log_level {
-        // Our own module only: the HTTP client would log a hook's secrets.
         let _ = env_logger::Builder::new()
             .filter_module("lameduck", level)
             .format(|out, record| {

@@ -77,7 +77,7 @@ pub fn verdict_message(verdict: &Verdict) -> String {
     let mut line = String::from(match (verdict.ending, verdict.killer) {
         (Ending::Failed, _) => "failed",
         (_, Some(Killer::Oom)) => "killed by the OOM killer (out of memory)",
-        (_, Some(Killer::Other)) => "killed by a SIGKILL that lameduck did not send",
+        (_, Some(Killer::Other)) => "killed by somebody else's SIGKILL",
         (Ending::Exited, Some(Killer::Lameduck)) => "what was left behind was killed with SIGKILL",
         (Ending::Graceful | Ending::Killed, Some(Killer::Lameduck)) => "killed with SIGKILL",
         (Ending::Exited, None) if verdict.elapsed.is_none() => "exited",

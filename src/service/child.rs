@@ -1,6 +1,6 @@
 //! The service as a wrapper has it: a main process that we started, and whatever descends from it.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use nix::sys::prctl;
 use nix::unistd::Pid;
@@ -13,11 +13,11 @@ use crate::inspect::process::{Process, WRAPPER_MARK, WRAPPER_NAME, is_shell};
 use crate::inspect::sample::Named;
 use crate::inspect::tree::{Own, Scope};
 use crate::inspect::{oom, procfs};
-use crate::report::{self, Cause, Killer};
+use crate::report::{self, Cause, Ending, Killer, Verdict};
 use crate::shutdown::{Member, Role};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::{self, Note};
-use crate::sys::process::{self, Status};
+use crate::sys::process::{self, Reaped, Status};
 use crate::sys::signals::{self, Origin, Received};
 use crate::text;
 
@@ -34,6 +34,8 @@ pub struct Child {
     status: Option<Status>,
     has_children: bool,
     has_killed_main: bool,
+    /// When a request was left to the lameduck that is our main process.
+    deferred: Option<Instant>,
     /// The topmost survivors may have changed since the last survey.
     is_stale: bool,
     waiting_relays: Vec<Signal>,
@@ -60,12 +62,12 @@ impl Child {
         let reset = SignalSet(NEVER_IGNORED.0 | settings.relay.named.0);
         reset.iter().for_each(signals::reset);
         signals::catch(WRAPPER_MARK);
-        let _ = prctl::set_name(WRAPPER_NAME);
         if let Some(signal) = settings.death_signal {
             let _ = process::set_death_signal(signal);
         }
         let called_as = Pid::this();
         shield::raise()?;
+        let _ = prctl::set_name(WRAPPER_NAME);
         let adopts = prctl::set_child_subreaper(true);
         let pid = launch.spawn(settings.relay.default_stop_signal(), called_as)?;
         if let Err(errno) = adopts {
@@ -83,6 +85,7 @@ impl Child {
             status: None,
             has_children: true,
             has_killed_main: false,
+            deferred: None,
             is_stale: false,
             waiting_relays: Vec::new(),
             members: Members::default(),
@@ -111,6 +114,18 @@ impl Child {
             true => Some(Killer::Oom),
             false => matches!(status, Status::Killed(_)).then_some(Killer::Other),
         }
+    }
+
+    /// The verdict of an inner wrapper that was left a request, as far as its exit code tells.
+    pub fn inner_verdict(&self) -> Option<Verdict> {
+        let was_killed = self.status == Some(Status::Exited(137));
+        let ending = if was_killed { Ending::Killed } else { Ending::Graceful };
+        let verdict = Verdict::new(ending, Some(self.deferred?.elapsed()));
+        Some(Verdict {
+            killer: was_killed.then_some(Killer::Lameduck),
+            exit_code: self.exit_code(),
+            ..verdict
+        })
     }
 
     pub fn default_stop_signal(&self) -> Signal {
@@ -144,7 +159,8 @@ impl Child {
 
     fn main_is_wrapper(&self) -> bool {
         self.status.is_none()
-            && Process::find(self.pid()).is_some_and(|it| it.member.role == Role::Wrapper)
+            && Process::find(self.pid())
+                .is_some_and(|it| it.member.role == Role::Wrapper || it.is_shield())
     }
 }
 
@@ -170,6 +186,7 @@ impl Service for Child {
             Meaning::Demand(Demand::Stop(request))
                 if !stopping && self.settings.defers && self.main_is_wrapper() =>
             {
+                self.deferred.get_or_insert_with(Instant::now);
                 let is_ctrl_c = request.cause == Cause::CtrlC && request.signal == Signal::INT;
                 self.send(request.signal, Some(if is_ctrl_c { Note::CtrlC } else { Note::Stop }));
             }
@@ -178,14 +195,15 @@ impl Service for Child {
         None
     }
 
-    fn reaped(&mut self, change: Option<(Pid, Status)>, stopping: bool) {
-        let Some((pid, status)) = change else {
-            self.has_children = false;
-            return;
+    fn reaped(&mut self, answer: Reaped, stopping: bool) {
+        let (pid, status) = match answer {
+            Reaped::NoChildren => return self.has_children = false,
+            Reaped::NothingNew => return self.terminal.check_sentinel(stopping),
+            Reaped::Child(_, Status::Suspended(signal)) => {
+                return self.terminal.suspended(signal, stopping);
+            }
+            Reaped::Child(pid, status) => (pid, status),
         };
-        if let Status::Suspended(signal) = status {
-            return self.terminal.suspended(signal, stopping);
-        }
         self.members.remove(pid);
         if pid == self.pid() && self.status.is_none() {
             ::log::info!("{} ended with {}", self.main.label(), status.code());

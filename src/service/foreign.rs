@@ -16,7 +16,7 @@ use crate::pidfile::{Record, RecordFile};
 use crate::shutdown::{Member, Role};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::Note;
-use crate::sys::process::Status;
+use crate::sys::process::Reaped;
 use crate::sys::signals::{self, Received};
 
 const INTERRUPTS: SignalSet =
@@ -27,7 +27,7 @@ const FROM_REPORTS: SignalSet = SignalSet::of(&[Signal::PIPE, Signal::XFSZ, Sign
 pub struct Foreign {
     members: Members,
     heads: Vec<Named>,
-    /// Each wrapper's record, once it has been found.
+    /// Each wrapper, with its record if we may read it.
     records: BTreeMap<Pid, Option<RecordFile>>,
     only_main: bool,
     /// A grace was given, which also bounds the wrappers' families.
@@ -99,7 +99,7 @@ impl Service for Foreign {
         Some(Demand::Abandon(received.signal))
     }
 
-    fn reaped(&mut self, _change: Option<(Pid, Status)>, _stopping: bool) {}
+    fn reaped(&mut self, _answer: Reaped, _stopping: bool) {}
 
     fn members(&mut self) -> &mut Members {
         &mut self.members
@@ -115,13 +115,7 @@ impl Service for Foreign {
         false
     }
 
-    fn surveyed(&mut self) {
-        for pid in self.wrappers() {
-            if let Some(record @ None) = self.records.get_mut(&pid) {
-                *record = RecordFile::of_wrapper(pid);
-            }
-        }
-    }
+    fn surveyed(&mut self) {}
 
     fn has_unwatched(&self) -> bool {
         self.members.descriptors().next().is_none()

@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 
 use crate::inspect::process::Process;
 use crate::report;
-use crate::shutdown::Member;
+use crate::shutdown::{Member, Role};
 use crate::signal::Signal;
 
 #[derive(Default)]
@@ -24,6 +24,11 @@ impl Members {
 
     pub fn iter(&self) -> impl Iterator<Item = &Member> {
         self.processes().map(|process| &process.member)
+    }
+
+    /// The members that do the service's work: all but other lameducks that wrap it.
+    pub fn workers(&self) -> impl Iterator<Item = &Member> {
+        self.iter().filter(|it| it.role != Role::Wrapper)
     }
 
     pub fn get(&self, pid: Pid) -> Option<&Process> {

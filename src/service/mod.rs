@@ -14,8 +14,6 @@ pub mod user;
 
 use std::time::Duration;
 
-use nix::unistd::Pid;
-
 pub use child::{Child, Settings as ChildSettings};
 pub use foreign::Foreign;
 pub use launch::Launch;
@@ -27,7 +25,7 @@ use crate::inspect::tree::Scope;
 use crate::report::Cause;
 use crate::shutdown::Member;
 use crate::signal::{Signal, SignalSet};
-use crate::sys::process::Status;
+use crate::sys::process::Reaped;
 use crate::sys::signals::Received;
 
 pub trait Service {
@@ -37,8 +35,8 @@ pub trait Service {
     /// Deals with a signal, or says what it asks of the driver.
     fn receive(&mut self, received: Received, stopping: bool) -> Option<Demand>;
 
-    /// A child of ours changed state. With `None`, there are no children left.
-    fn reaped(&mut self, change: Option<(Pid, Status)>, stopping: bool);
+    /// Takes in each answer of wait(2).
+    fn reaped(&mut self, answer: Reaped, stopping: bool);
 
     fn members(&mut self) -> &mut Members;
 

@@ -7,6 +7,7 @@
 use nix::unistd::Pid;
 
 use crate::error::{Error, Result};
+use crate::inspect::process::SHIELD_NAME;
 use crate::signal::{Signal, SignalSet};
 use crate::sys::process::{self, Reaped, Status};
 use crate::sys::signals::{self, Origin, Received};
@@ -18,6 +19,7 @@ pub fn raise() -> Result<()> {
         return Ok(());
     }
     let shield = Pid::this();
+    let _ = nix::sys::prctl::set_name(SHIELD_NAME);
     let Some(wrapper) =
         process::fork().map_err(|errno| Error::os("cannot start a process", errno))?
     else {

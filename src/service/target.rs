@@ -150,6 +150,7 @@ fn by_port(port: u16) -> Result<Option<Process>> {
 fn resolve(processes: Vec<Process>) -> Vec<Target> {
     let mut targets = BTreeMap::new();
     for process in processes {
+        let process = behind_shield(&process).unwrap_or(process);
         let target = match process.member.role {
             Role::Wrapper => {
                 let head = main_of(&process).unwrap_or_else(|| Named::from(&process.member));
@@ -195,6 +196,15 @@ pub fn check_stoppable(targets: &[Target]) -> Result<()> {
 fn protected() -> BTreeSet<Pid> {
     let further = procfs::is_ours().then(|| ancestors(Pid::this())).into_iter().flatten();
     [Pid::from_raw(1), Pid::this(), Pid::parent()].into_iter().chain(further).collect()
+}
+
+/// A shield's newest child that is a wrapper. The others are what it keeps out of the service.
+fn behind_shield(process: &Process) -> Option<Process> {
+    let children = process.is_shield().then(|| children_of(process))?;
+    let pinned = children.iter().filter_map(|it| Process::find(it.pid()));
+    let wrappers = pinned
+        .filter(|it| it.member.role == Role::Wrapper && it.member.parent == Some(process.pid()));
+    wrappers.max_by_key(|it| (it.member.start, it.pid()))
 }
 
 fn wrapper_of(process: &Process) -> Option<Process> {

@@ -11,6 +11,7 @@ use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
 
 use crate::signal::Signal;
 use crate::sys::process::group_exists;
+use crate::sys::sentinel::Sentinel;
 use crate::sys::{kill, signals};
 
 pub struct Terminal {
@@ -18,6 +19,8 @@ pub struct Terminal {
     group: Pid,
     /// Who last sent the service a signal that suspends.
     cause: Cause,
+    /// Only where there is a terminal.
+    sentinel: Option<Sentinel>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,7 +34,20 @@ enum Cause {
 
 impl Terminal {
     pub fn new(group: Pid) -> Self {
-        Self { group, cause: Cause::Kernel }
+        Self {
+            group,
+            cause: Cause::Kernel,
+            sentinel: foreground().and_then(|_| Sentinel::post(group).ok()),
+        }
+    }
+
+    /// Call this after every SIGCHLD.
+    pub fn check_sentinel(&mut self, stopping: bool) {
+        if let Some(signal @ (Signal::TTIN | Signal::TTOU)) =
+            self.sentinel.as_mut().and_then(Sentinel::suspension)
+        {
+            self.suspended(signal, stopping);
+        }
     }
 
     pub fn note_relayed(&mut self, signal: Signal, from_terminal: bool) {

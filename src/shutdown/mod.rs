@@ -2,7 +2,7 @@
 //! then takes out the actions and the next wake-up.
 //!
 //! ```text
-//! Hook(0..) -> Delay -> Drain -> Aim -> Countdown -> Killing -> Done
+//! Scout -> Hook(0..) -> Delay -> Drain -> Aim -> Countdown -> Killing -> Done
 //! ```
 
 mod member;
@@ -28,6 +28,8 @@ const DUMP_LEAD: Duration = Duration::from_millis(250);
 const KILL_PATIENCE: Duration = Duration::from_millis(4500);
 /// How long the stop signal waits for a survey once the reserve has begun.
 const AIM_PATIENCE: Duration = Duration::from_millis(100);
+/// How long the first step waits to learn the service's ports.
+const SCOUT_PATIENCE: Duration = Duration::from_millis(250);
 /// A Ctrl+C this soon after the first is a bounce or a held key.
 const SECOND_CTRL_C: Duration = Duration::from_secs(1);
 
@@ -43,6 +45,8 @@ pub struct Shutdown {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Phase {
+    /// Waiting to learn the service's ports, since a hook or the signal may close its listeners.
+    Scout,
     Hook(usize),
     Delay,
     Drain,
@@ -77,6 +81,7 @@ pub enum Outcome {
 pub enum Event<'a> {
     CtrlC,
     KillNow,
+    Scouted,
     HookEnded {
         passed: bool,
     },
@@ -103,7 +108,7 @@ pub enum Action {
 /// In the order in which they fire when they are due together.
 #[derive(Clone, Copy)]
 enum Timer {
-    /// The end of the delay, or of the wait for a survey.
+    /// The end of the delay, or of a wait for `/proc`.
     Step,
     Reserve,
     Dump,
@@ -120,7 +125,7 @@ impl Shutdown {
         let mut this = Self {
             plan,
             began: now,
-            phase: Phase::Hook(0),
+            phase: Phase::Scout,
             timers: [None; _],
             routing: Routing::new(signal, plan.all, by_ctrl_c),
             first_ctrl_c: by_ctrl_c.then_some(now),
@@ -128,7 +133,7 @@ impl Shutdown {
         };
         this.set(Timer::Reserve, plan.hold_limit.map(|limit| now + limit));
         this.set(Timer::Deadline, this.deadline());
-        this.enter(Phase::Hook(0), now);
+        this.enter(Phase::Scout, now);
         this
     }
 
@@ -159,38 +164,46 @@ impl Shutdown {
     }
 
     pub fn handle(&mut self, event: Event, now: Instant) {
-        use Phase::{Aim, Countdown, Delay, Done, Drain, Hook, Killing};
+        use Phase::{Aim, Countdown, Delay, Done, Drain, Hook, Killing, Scout};
         match (event, self.phase) {
             (_, Done(_)) => {}
             (Event::Gone, Killing(reason)) => self.enter(Done(Outcome::Killed(reason)), now),
-            (Event::Gone, Hook(_) | Delay | Drain | Aim | Countdown) => {
+            (Event::Gone, Scout | Hook(_) | Delay | Drain | Aim | Countdown) => {
                 self.enter(Done(Outcome::Graceful), now);
             }
             (_, Killing(_)) => {}
             (Event::KillNow, _) => self.enter(Killing(KillReason::Ordered), now),
             (Event::CtrlC, _) => self.ctrl_c(now),
+            (Event::Scouted, Scout) => self.enter(Hook(0), now),
+            (Event::Scouted, Hook(_) | Delay | Drain | Aim | Countdown) => {}
             (Event::HookEnded { passed: false }, Hook(_)) if self.plan.hooks_must_pass => {
                 self.enter(Done(Outcome::Refused), now);
             }
             (Event::HookEnded { .. }, Hook(index)) => self.enter(Hook(index + 1), now),
-            (Event::HookEnded { .. }, Delay | Drain | Aim | Countdown) => {}
+            (Event::HookEnded { .. }, Scout | Delay | Drain | Aim | Countdown) => {}
             (Event::Drained, Drain) => self.enter(Aim, now),
-            (Event::Drained, Hook(_) | Delay | Aim | Countdown) => {}
+            (Event::Drained, Scout | Hook(_) | Delay | Aim | Countdown) => {}
             (Event::Surveyed(members), Aim) => {
                 self.enter(Countdown, now);
                 self.route(members, now);
             }
             (Event::Surveyed(members), Countdown) => self.route(members, now),
-            (Event::Surveyed(_), Hook(_) | Delay | Drain) => {}
+            (Event::Surveyed(_), Scout | Hook(_) | Delay | Drain) => {}
         }
     }
 
     /// Fires the timers that are due.
     pub fn tick(&mut self, now: Instant) {
-        use Phase::{Aim, Countdown, Delay, Done, Drain, Hook, Killing};
+        use Phase::{Aim, Countdown, Delay, Done, Drain, Hook, Killing, Scout};
         while let Some((_, timer)) = self.next_timer().filter(|(at, _)| *at <= now) {
             self.set(timer, None);
             match (timer, self.phase) {
+                (Timer::Step, Scout) => self.enter(Hook(0), now),
+                // Whatever comes next is cut short in its turn.
+                (Timer::Reserve, Scout) => {
+                    self.enter(Hook(0), now);
+                    self.set(Timer::Reserve, self.plan.hold_limit.map(|limit| self.began + limit));
+                }
                 (Timer::Step, Delay) => self.enter(Drain, now),
                 (Timer::Step, Aim) => self.enter(Countdown, now),
                 (Timer::Step, Hook(_) | Drain | Countdown | Killing(_) | Done(_)) => {}
@@ -222,6 +235,10 @@ impl Shutdown {
         self.phase = phase;
         self.set(Timer::Step, None);
         match phase {
+            Phase::Scout if !self.plan.drain && !self.plan.survey_first => {
+                self.enter(Phase::Hook(0), now)
+            }
+            Phase::Scout => self.set(Timer::Step, Some(now + SCOUT_PATIENCE)),
             Phase::Hook(index) if index >= self.plan.hooks => self.enter(Phase::Delay, now),
             Phase::Hook(index) => self.actions.push_back(Action::RunHook(index)),
             Phase::Delay if self.plan.delay.is_zero() => self.enter(Phase::Drain, now),

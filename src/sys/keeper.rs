@@ -17,7 +17,7 @@ use nix::sys::stat::Mode;
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{self, Pid};
 
-use super::process::{Reaped, Status, reap};
+use super::process::{Reaped, Status, fork_hidden, is_child, reap};
 use super::spawn::{Prepared, Program};
 use super::{fd, kill, signals};
 use crate::signal::{Signal, SignalSet};
@@ -38,16 +38,12 @@ impl Keeper {
     pub fn start(hook: &Program, silent: bool) -> io::Result<Self> {
         let (link, keeper_link) = UnixStream::pair()?;
         let mut hook = hook.prepare();
-        // SAFETY: a plain fork. The child keeps to system calls, and never returns.
-        let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, 0, 0, 0, 0, 0) })?;
-        if pid == 0 {
+        let pid = fork_hidden(|| {
             if let Err(errno) = keep(&mut hook, &keeper_link, silent) {
                 let _ = (&keeper_link).write(&[0, errno as u8]);
             }
-            // SAFETY: `_exit` runs none of the parent's destructors or exit handlers.
-            unsafe { libc::_exit(0) };
-        }
-        Ok(Self { pid: Pid::from_raw(pid as i32), link })
+        })?;
+        Ok(Self { pid, link })
     }
 
     /// Kills the hook and its process group.
@@ -98,7 +94,7 @@ fn keep(hook: &mut Prepared, mut link: &UnixStream, silent: bool) -> nix::Result
         let mut fds = [link.as_fd(), exits.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         let _ = poll(&mut fds, PollTimeout::NONE);
         if fds[0].any() == Some(true) {
-            if super::process::is_child(pid) {
+            if is_child(pid) {
                 let _ = kill::own_group(pid, Signal::KILL);
             }
             if !matches!(link.read(&mut [0]), Ok(1)) {

@@ -5,6 +5,7 @@ pub mod fd;
 pub mod keeper;
 pub mod kill;
 pub mod process;
+pub mod sentinel;
 pub mod signals;
 pub mod spawn;
 

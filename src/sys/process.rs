@@ -16,6 +16,7 @@ pub enum Status {
     Suspended(Signal),
 }
 
+#[derive(Clone, Copy)]
 pub enum Reaped {
     Child(Pid, Status),
     NothingNew,
@@ -94,6 +95,19 @@ pub fn fork() -> nix::Result<Option<Pid>> {
         ForkResult::Parent { child } => Some(child),
         ForkResult::Child => None,
     })
+}
+
+/// Runs `life` in a copy of this process that has no exit signal. That hides it from `reap` and
+/// `has_children`. Other threads may hold locks, so `life` must keep to system calls.
+pub(super) fn fork_hidden(life: impl FnOnce()) -> nix::Result<Pid> {
+    // SAFETY: a plain fork, whose child never returns from here.
+    let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, 0, 0, 0, 0, 0) })?;
+    if pid == 0 {
+        life();
+        // SAFETY: `_exit` runs none of the parent's destructors or exit handlers.
+        unsafe { libc::_exit(0) };
+    }
+    Ok(Pid::from_raw(pid as i32))
 }
 
 /// Gives freed heap pages back to the kernel.

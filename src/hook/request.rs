@@ -6,9 +6,10 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ureq::http::header::CONTENT_TYPE;
-use ureq::http::{self, HeaderName, HeaderValue, Method, Uri};
+use http::header::CONTENT_TYPE;
+use http::{HeaderName, HeaderValue, Method, Uri};
 
+use super::net;
 use crate::error::describe;
 use crate::text;
 
@@ -90,28 +91,9 @@ impl Request {
 
     /// Passes on a 2xx answer.
     pub fn send(&self, timeout: Duration) -> Result<(), String> {
-        let agent = ureq::Agent::config_builder()
-            .timeout_global(Some(timeout))
-            .max_redirects(0)
-            .http_status_as_error(false)
-            .allow_non_standard_methods(true)
-            .proxy(None)
-            .user_agent(concat!("lameduck/", env!("CARGO_PKG_VERSION")))
-            .build()
-            .new_agent();
-        let request = self.build()?;
-        let has_body = !self.body.is_empty()
-            || [Method::POST, Method::PUT, Method::PATCH].contains(&self.method);
-        let answer = if has_body { agent.run(request) } else { agent.run(request.map(drop)) };
-        // ureq's own messages can repeat the URL.
-        match answer {
-            Ok(answer) if answer.status().is_success() => Ok(()),
-            Ok(answer) => Err(format!("HTTP status {}", answer.status().as_u16())),
-            Err(ureq::Error::Io(error)) => Err(describe(&error)),
-            Err(ureq::Error::Timeout(_)) => Err("timed out".into()),
-            Err(ureq::Error::HostNotFound) => Err("host not found".into()),
-            Err(ureq::Error::ConnectionFailed) => Err("connection failed".into()),
-            Err(_) => Err("no valid HTTP answer".into()),
+        match net::call(self.build()?, timeout).map_err(|error| describe(&error))? {
+            200..300 => Ok(()),
+            status => Err(format!("HTTP status {status}")),
         }
     }
 

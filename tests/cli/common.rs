@@ -31,6 +31,13 @@ pub fn launch(line: &str) -> (Process, Puppet) {
     (spawn(line), Puppet::ready("app"))
 }
 
+/// As `launch`, on a pseudo-terminal.
+#[track_caller]
+pub fn at_terminal(line: &str) -> (Terminal, Puppet) {
+    journal::clear();
+    (Terminal::spawn(line), Puppet::ready("app"))
+}
+
 /// A puppet named `app` that lameduck knows nothing about.
 #[track_caller]
 pub fn unwrapped(steps: &str) -> Puppet {

@@ -35,7 +35,7 @@ fn a_connection_that_stays_open_is_cut_when_only_the_reserve_is_left() {
     isolate!();
     let (wrapper, _) = wrap("-t 70400ms --reserve 70s --drain", &format!("obey serve={ADDRESS}"));
     let _client = Client::connect(ADDRESS);
-    takes(ms(400), || terminate(&wrapper)).exits(0).says("cut short");
+    takes(ms(400), || terminate(&wrapper)).exits(0).says("cut short").says(":8080");
 }
 
 #[test]

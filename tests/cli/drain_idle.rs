@@ -15,6 +15,16 @@ fn after_one_request() -> Client {
     client
 }
 
+#[track_caller]
+fn is_held_only_until_answered(wrapper: &Process, app: &Puppet, mut client: Client) {
+    wrapper.signal("TERM");
+    pause();
+    app.gets_only(&[]);
+    app.tell("answer");
+    client.await_answer();
+    wrapper.wait().exits(143);
+}
+
 #[test]
 fn many_idle_connections_do_not_hold_it() {
     isolate!();
@@ -42,13 +52,7 @@ fn a_connection_must_have_been_silent_for_the_time() {
 fn a_slow_request_holds_it_and_its_idle_connection_then_does_not() {
     isolate!();
     let (wrapper, app) = serving("50ms");
-    let mut client = request_in_flight(ADDRESS);
-    wrapper.signal("TERM");
-    pause();
-    app.gets_only(&[]);
-    app.tell("answer");
-    client.await_answer();
-    wrapper.wait().exits(143);
+    is_held_only_until_answered(&wrapper, &app, request_in_flight(ADDRESS));
 }
 
 #[test]
@@ -62,12 +66,7 @@ fn a_slow_request_that_directly_follows_a_quick_one_holds_it() {
             client.await_answer();
         }
         client.ask("/slow");
-        wrapper.signal("TERM");
-        pause();
-        app.gets_only(&[]);
-        app.tell("answer");
-        client.await_answer();
-        wrapper.wait().exits(143);
+        is_held_only_until_answered(&wrapper, &app, client);
     }
 }
 

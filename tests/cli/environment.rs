@@ -52,7 +52,7 @@ fn every_option_in_the_help_has_a_variable_and_a_bad_value_is_refused_by_name() 
     let help = run("lameduck run --help").exits(0).stdout;
     let options = help.lines().map(str::trim).filter(|it| it.starts_with('-'));
     let names = options.filter_map(|line| line.split_once("--")?.1.split([' ', '.']).next());
-    let unchecked = ["help", "version", "summary", "single-child"];
+    let unchecked = ["help", "version", "summary"];
     let names: Vec<_> = names.filter(|it| !unchecked.contains(it)).collect();
     assert!(names.len() > 20, "{names:?}");
     for name in names {

@@ -67,8 +67,7 @@ fn the_old_wrapper_stops_by_its_own_settings_and_the_options_are_the_new_ones() 
     assert_eq!(journal::entries("hook"), ["old"]);
 
     Puppet::ready("new");
-    let stop = run("lameduck stop --pidfile app.pid");
-    stop.exits(0);
+    run("lameduck stop --pidfile app.pid").exits(0);
     assert!(files::read("app.log").contains("SIGKILL in 60ms"));
 }
 

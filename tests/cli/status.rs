@@ -58,13 +58,12 @@ fn dead_with_a_pid_file_is_1_and_the_file_stays() {
 }
 
 #[test]
-fn a_started_service_that_crashed_is_dead_and_can_be_started_again() {
+fn a_started_service_that_crashed_is_stopped_with_its_last_code_and_can_be_started_again() {
     isolate!();
     let (wrapper, app) = start("", "");
     app.exit(3);
     procfs::await_gone(wrapper);
-    let code = status("--pidfile app.pid").status.code();
-    assert_eq!(code, Some(if files::exists("app.pid") { 1 } else { 3 }));
+    status("--pidfile app.pid").exits(3).prints("exit 3");
     start("", "");
     status("--pidfile app.pid").exits(0);
 }

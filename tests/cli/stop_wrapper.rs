@@ -170,20 +170,19 @@ fn a_stranger_named_lameduck_is_still_killed_at_the_deadline() {
 }
 
 #[test]
-fn no_kill_either_prevents_the_wrappers_kill_or_says_that_it_cannot() {
+fn no_kill_warns_that_it_does_not_bind_the_wrapper() {
     isolate!();
-    let (_, app) = start("--grace 300ms", "");
-    let finished = run("lameduck stop --no-kill --pidfile app.pid");
-    assert!(app.is_alive() || finished.stderr.contains("--no-kill"), "{finished:?}");
+    start("--grace 100ms", "");
+    run("lameduck stop --no-kill --pidfile app.pid").says("warning").says("--no-kill");
 }
 
 #[test]
-fn only_main_either_spares_the_descendants_or_says_that_it_cannot() {
+fn only_main_is_refused_since_the_wrapper_would_stop_everything() {
     isolate!();
-    let (_, app) = start("", "obey");
-    let session = app.child("session obey");
-    let finished = run("lameduck stop --only-main --pidfile app.pid");
-    assert!(session.is_alive() || finished.stderr.contains("--only-main"), "{finished:?}");
+    let (_, app) = start("", "");
+    let finished = run("lameduck stop --only-main --pidfile app.pid").says("--only-main");
+    assert!(!finished.status.success());
+    app.has_got(&[]);
 }
 
 #[test]

@@ -112,7 +112,18 @@ fn a_suspended_survivor_is_continued() {
     child.signal("STOP");
     procfs::await_state(child.pid(), 'T');
     terminate(&wrapper).exits(0);
-    assert_eq!(child.signals()[0], "TERM");
+    child.await_signal("TERM");
+}
+
+#[test]
+fn a_suspended_worker_is_continued_so_that_its_master_can_stop_it() {
+    isolate!();
+    let (wrapper, app) = wrap("", "");
+    let worker = app.child("worker");
+    worker.signal("STOP");
+    procfs::await_state(worker.pid(), 'T');
+    wrapper.signal("TERM");
+    worker.gets_only(&["CONT"]);
 }
 
 #[test]

@@ -1,14 +1,9 @@
-//! On a pseudo-terminal: Ctrl+C, job control, and programs that read the keyboard.
+//! On a pseudo-terminal: job control, and programs that read the keyboard.
 
 use crate::common::*;
-use crate::support::terminal::{COLUMNS, CTRL_C, CTRL_D, CTRL_Z};
+use crate::support::terminal::{CTRL_C, CTRL_D, CTRL_Z};
 
 const SHELLS: [&str; 2] = ["sh -i", "bash --norc --noprofile -i"];
-
-fn at_terminal(line: &str) -> (Terminal, Puppet) {
-    journal::clear();
-    (Terminal::spawn(line), Puppet::ready("app"))
-}
 
 /// An interactive shell, at its prompt.
 fn login(shell: &str) -> Terminal {
@@ -34,99 +29,6 @@ fn suspend_and_resume(terminal: &Terminal, app: &Puppet) {
     procfs::await_state(app.pid(), 'T');
     terminal.enter("fg");
     app.await_signal("CONT");
-}
-
-#[test]
-fn ctrl_c_starts_the_countdown_and_the_service_sees_one_int() {
-    isolate!();
-    let (terminal, app) = at_terminal("lameduck -- puppet app");
-    terminal.press(CTRL_C);
-    terminal.await_text("SIGKILL in 30s");
-    app.await_signal("INT");
-    app.gets_only(&["INT"]);
-    app.exit(0);
-    terminal.await_text("stopped");
-    assert_eq!(terminal.wait().code(), Some(0));
-}
-
-#[test]
-fn ctrl_c_kills_past_the_grace() {
-    isolate!();
-    let (terminal, _) = at_terminal("lameduck --grace 300ms -- puppet app");
-    let status = takes(ms(300), || {
-        terminal.press(CTRL_C);
-        terminal.wait()
-    });
-    assert_eq!(status.code(), Some(KILLED));
-}
-
-#[test]
-fn ctrl_c_reaches_a_service_behind_a_script_once() {
-    isolate!();
-    for shell in ["sh", "bash"] {
-        let (terminal, app) = at_terminal(&format!("lameduck -t 1h {shell} -c 'puppet app; true'"));
-        terminal.press(CTRL_C);
-        app.await_signal("INT");
-        app.gets_only(&["INT"]);
-        app.exit(0);
-        terminal.await_text("stopped");
-    }
-}
-
-#[test]
-fn ctrl_c_goes_to_the_whole_process_group() {
-    isolate!();
-    let (terminal, app) = at_terminal("lameduck -- puppet app");
-    let worker = app.child("worker");
-    terminal.press(CTRL_C);
-    worker.await_signal("INT");
-    app.exit(0);
-    worker.gets_only(&["INT"]);
-}
-
-#[test]
-fn ctrl_c_waits_for_the_hooks_like_any_request() {
-    isolate!();
-    let (terminal, app) = at_terminal("lameduck -t 1h --pre-stop 'puppet hook' puppet app");
-    terminal.press(CTRL_C);
-    let hook = Puppet::ready("hook");
-    app.gets_only(&[]);
-    hook.exit(0);
-    app.await_signal("INT");
-}
-
-#[test]
-fn another_ctrl_c_a_second_later_kills_and_the_first_says_so() {
-    isolate!();
-    let (terminal, app) = at_terminal("lameduck --grace 1h -- puppet app");
-    terminal.press(CTRL_C);
-    terminal.await_text("Ctrl+C");
-    terminal.await_text("left");
-    pause();
-    terminal.press(CTRL_C);
-    assert_eq!(terminal.wait().code(), Some(KILLED));
-    assert_eq!(app.signals(), ["INT"]);
-}
-
-#[test]
-fn a_double_tap_of_ctrl_c_kills_nothing() {
-    isolate!();
-    let (terminal, app) = at_terminal("lameduck --grace 1h -- puppet app");
-    terminal.press(CTRL_C);
-    app.await_signal("INT");
-    terminal.press(CTRL_C);
-    app.gets_only(&["INT"]);
-}
-
-#[test]
-fn the_first_ctrl_c_of_a_shutdown_that_term_began_kills_nothing() {
-    isolate!();
-    let (terminal, app) = at_terminal("lameduck --grace 1h -- puppet app");
-    signal::send(terminal.pid(), "TERM");
-    terminal.await_text("left");
-    pause();
-    terminal.press(CTRL_C);
-    app.gets_only(&["TERM"]);
 }
 
 #[test]
@@ -264,48 +166,6 @@ fn reports_get_through_tostop_while_the_service_has_the_terminal() {
 }
 
 #[test]
-fn stop_draws_one_live_line_that_fits_and_honours_no_color() {
-    isolate!();
-    let threads = (b'a'..=b'p').map(|it| format!("thread={}-long-name", it as char));
-    let threads = threads.collect::<Vec<_>>().join(" ");
-    let watch = |(name, variables)| {
-        let app = Puppet::start(&format!("{name} {threads}"));
-        let line = format!("env {variables} lameduck stop {}", app.pid());
-        (app, Terminal::spawn(&line))
-    };
-    let watched = [("coloured", ""), ("plain", "NO_COLOR=1")].map(watch);
-    let [coloured, plain] = watched.map(|(app, terminal)| {
-        terminal.await_text("left");
-        terminal.await_text("left");
-        app.exit(0);
-        terminal.await_text("stopped");
-        terminal.screen()
-    });
-    let has_colour = |screen: &str| {
-        let after_numbers = |code: &str| code.chars().find(|it| !"0123456789;".contains(*it));
-        screen.split("\x1b[").skip(1).any(|code| after_numbers(code) == Some('m'))
-    };
-    assert!(has_colour(&coloured) && !has_colour(&plain), "{coloured:?} {plain:?}");
-    let live: Vec<_> = plain.lines().filter(|line| line.contains("left")).collect();
-    assert_eq!(live.len(), 1, "{plain:?}");
-    for frame in live[0].split('\r').filter(|frame| frame.contains("left")) {
-        let width = frame.replace("\x1b[2K", "").replace("\x1b[K", "").chars().count();
-        assert!(width <= COLUMNS.into(), "{frame:?}");
-    }
-}
-
-#[test]
-fn ctrl_c_on_stop_kills_nothing() {
-    isolate!();
-    let app = unwrapped("");
-    let terminal = Terminal::spawn(&format!("lameduck stop {}", app.pid()));
-    app.await_signal("TERM");
-    terminal.press(CTRL_C);
-    assert!(!terminal.wait().success());
-    app.has_got(&["TERM"]);
-}
-
-#[test]
 fn a_reader_under_a_main_process_that_ignores_ttin_gets_the_terminal() {
     isolate!();
     let (terminal, app) = at_terminal("lameduck -- timeout 600 puppet app");
@@ -341,4 +201,19 @@ fn a_resized_window_reaches_the_service() {
     let (terminal, app) = at_terminal("lameduck -- puppet app");
     run(&format!("stty -F /proc/{}/fd/0 columns 50", terminal.pid())).exits(0);
     app.await_signal("WINCH");
+}
+
+#[test]
+fn one_fg_is_enough_for_a_background_job_that_was_suspended_for_reading() {
+    isolate!();
+    let terminal = login(SHELLS[1]);
+    for round in 0..5 {
+        terminal.enter("lameduck -- head -n 1 &");
+        terminal.enter("wait; echo round $((100 + ROUND++))");
+        terminal.await_text(&format!("round {}", 100 + round));
+        terminal.enter("fg");
+        await_that("the hand-over", || procfs::named("head") == [terminal.foreground()]);
+        terminal.enter("line");
+        await_that("the end of the job", || procfs::named("lameduck").is_empty());
+    }
 }

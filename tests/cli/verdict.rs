@@ -50,7 +50,7 @@ fn a_strangers_sigkill_is_told_from_our_own() {
     app.signal("KILL");
     wrapper.wait().exits(KILLED);
     let verdict = files::read("verdict");
-    assert!(mentions(&verdict, "did not send"), "{verdict}");
+    assert!(mentions(&verdict, "somebody else"), "{verdict}");
 }
 
 #[test]

@@ -333,14 +333,13 @@ fn port(text: &str) -> Parse<u16> {
 }
 
 fn catchable(text: &str) -> Parse<Signal> {
-    match text.parse()? {
+    match text.parse::<Signal>()? {
         Signal::KILL => {
             Err("SIGKILL leaves a service no chance to finish its work. Just drop the -9: \
             lameduck sends SIGKILL itself once the grace is over"
                 .into())
         }
-        Signal::STOP => Err("SIGSTOP cannot be caught".into()),
-        signal => Ok(signal),
+        _ => receivable(text),
     }
 }
 

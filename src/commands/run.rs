@@ -25,6 +25,14 @@ pub fn main(mut given: Given) -> Result<u8> {
         // As in tini, `-e 127` covers a command that is not found.
         Err(error) if matches!(error.kind, Kind::CommandNotFound | Kind::CommandNotRunnable) => {
             report::emit(&Event::Error(&error.message));
+            if Verb::ALL
+                .iter()
+                .any(|verb| settings.launch.command[0].as_bytes() == verb.name().as_bytes())
+            {
+                report::note(
+                    "a subcommand comes before its options, as in `lameduck stop -t 5 PID`",
+                );
+            }
             exit_code(Verb::Run, error.kind)
         }
         Err(error) => return Err(error),
@@ -127,7 +135,8 @@ fn add_fate_of_main(verdict: &mut Verdict, request: Option<Request>, child: &Chi
         *verdict = Verdict::new(Ending::Graceful, verdict.elapsed);
     }
     verdict.exit_code = match (verdict.ending, request.map(|it| it.cause)) {
-        (Ending::Failed, _) | (_, Some(Cause::NotReady)) => None,
+        (Ending::Failed, _) => None,
+        (_, Some(Cause::NotReady)) => Some(exit_code(Verb::Run, Kind::Failed)),
         (_, None | Some(Cause::Exit(_))) => {
             verdict.ending = Ending::Exited;
             child.exit_code()

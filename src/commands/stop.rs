@@ -83,13 +83,14 @@ fn rounds(driver: &mut Driver<Foreign>, options: &StopOptions) -> Verdict {
         Request { cause: Cause::Command, signal: options.shutdown.signal.unwrap_or(Signal::TERM) };
     let mut plan = Plan { hooks_must_pass: true, survey_first: true, ..given.plan };
     let mut so_far: Option<Verdict> = None;
+    let all_wrapped = driver.service().doomed(true).is_empty();
     let began = Instant::now();
     loop {
-        let delegated = driver.service().only_waits();
-        let round = Plan { grace: plan.grace.filter(|_| !delegated), ..plan };
+        let round = Plan { grace: plan.grace.filter(|_| !driver.service().only_waits()), ..plan };
         let conclusion = driver.stop(&Stop { plan: round, ..given.clone() }, request, |service| {
             let Request { cause, signal } = request;
             let (targets, grace, kills) = (service.heads(), round.grace, round.kill);
+            let delegated = all_wrapped;
             if so_far.is_none() {
                 report::emit(&Event::Stopping(&Stopping {
                     cause,

@@ -46,9 +46,11 @@ impl Launch {
             pid_variables.extend(ours.copied());
             ours.is_none()
         });
-        for variable in self.user.iter().flat_map(|user| &user.variables) {
-            environment.retain(|entry| env::split(entry).0 != env::split(variable).0);
-            environment.push(Cow::Owned(variable.clone()));
+        let directory =
+            self.directory.iter().flat_map(|it| CString::new([b"PWD=", it.as_bytes()].concat()));
+        for variable in self.user.iter().flat_map(|user| user.variables.clone()).chain(directory) {
+            environment.retain(|entry| env::split(entry).0 != env::split(&variable).0);
+            environment.push(Cow::Owned(variable));
         }
         let executable = self.executable();
         let program = Program {

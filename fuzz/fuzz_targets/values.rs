@@ -1,0 +1,17 @@
+//! Signals, durations and escaped text.
+#![no_main]
+
+use lameduck::signal::Signal;
+use lameduck::{duration, text};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    assert!(!text::escape(bytes).contains(char::is_control));
+    let value = String::from_utf8_lossy(bytes);
+    if let Ok(signal) = value.parse::<Signal>() {
+        assert!((1..=64).contains(&signal.number()));
+    }
+    if let Ok(parsed) = duration::parse(&value) {
+        let again = duration::parse(&duration::exact(parsed)).unwrap();
+        assert_eq!(duration::millis(again), duration::millis(parsed));
+    }
+});

@@ -24,9 +24,8 @@ fn real_time_signals_keep_their_count() {
     for _ in 0..50 {
         wrapper.signal("RTMIN+2");
     }
-    wrapper.signal("RTMIN+3");
-    app.await_signal("RTMIN+3");
-    assert_eq!(journal::entries("app got RTMIN+2").len(), 50);
+    await_that("all of them", || app.signals().len() >= 50);
+    app.has_got(&["RTMIN+2"; 50]);
 }
 
 #[test]

@@ -38,6 +38,8 @@ mod worker;
 
 /// Runs the command line of this process, and returns its exit code.
 pub fn main() -> u8 {
+    // First of all: PID 1 loses a signal that is neither blocked nor caught.
+    sys::signals::set_mask(signal::SignalSet::ALL);
     sys::fd::fill_standard_descriptors();
     worker::contain_panics(|message| {
         report::warn(message);

@@ -87,6 +87,8 @@ impl fmt::Display for Signal {
 impl SignalSet {
     pub const ALL: Self = Self(u64::MAX);
     pub const EMPTY: Self = Self(0);
+    /// What a failed write can raise. These stay blocked, so that no report ends or suspends us.
+    pub const FROM_WRITES: Self = Self::of(&[Signal::PIPE, Signal::XFSZ, Signal::TTOU]);
 
     pub const fn of(signals: &[Signal]) -> Self {
         match signals {
@@ -101,6 +103,10 @@ impl SignalSet {
 
     pub const fn without(self, signal: Signal) -> Self {
         Self(self.0 & !Self::EMPTY.with(signal).0)
+    }
+
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     pub fn contains(self, signal: Signal) -> bool {

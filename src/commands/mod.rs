@@ -12,11 +12,17 @@ use std::io::Write;
 use crate::cli::{self, Given, Parsed, Verb};
 use crate::error::{Kind, Result};
 use crate::report::{self, Event};
+use crate::signal::SignalSet;
+use crate::sys::signals;
 
 pub fn dispatch(args: Vec<OsString>) -> u8 {
-    let (verb, given) = match cli::parse(args) {
-        (verb, Parsed::Given(given)) => (verb, given),
-        (_, Parsed::Message(message)) => {
+    let (verb, parsed) = cli::parse(args);
+    if verb != Verb::Run || matches!(parsed, Parsed::Message(_)) {
+        signals::set_mask(SignalSet::FROM_WRITES);
+    }
+    let given = match parsed {
+        Parsed::Given(given) => given,
+        Parsed::Message(message) => {
             let _ = message.print().and_then(|()| std::io::stdout().flush());
             return if message.use_stderr() { 2 } else { 0 };
         }

@@ -18,6 +18,9 @@ const fn ms(least: u64, most: u64) -> (Duration, Duration) {
 /// How long a survey may keep `stop` from believing that all is gone.
 const PATIENCE: Duration = Duration::from_millis(500);
 
+/// How long after the stop signal surveys come briskly.
+const BRISK: Duration = Duration::from_millis(50);
+
 type Found = (Vec<Pid>, Vec<Process>);
 
 #[derive(Default)]
@@ -69,6 +72,10 @@ impl Surveys {
             Mode::Killing => lane.rested(4, ms(5, 100)),
             // Only a survey notices the exit of a process that has no pidfd.
             Mode::Watching if service.has_unwatched() => lane.rested(100, ms(5, 1000)),
+            // A service forks its clean-up, and its start script exits, right after the signal.
+            Mode::Watching if self.signalled.is_some_and(|it| it.age() < BRISK) => {
+                lane.rested(10, ms(5, 2000))
+            }
             Mode::Watching => lane.rested(400, ms(50, 2000)),
         };
         if rested.is_some_and(|rested| now < rested) {

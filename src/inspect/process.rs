@@ -92,6 +92,18 @@ impl Process {
         }
     }
 
+    /// Gives up the pidfd, for lists that could outgrow the limit on descriptors.
+    pub fn unpinned(self) -> Self {
+        Self { pidfd: self.pidfd.filter(|_| self.member.start.is_none()), ..self }
+    }
+
+    /// Takes a pidfd if it has none. True if it got one.
+    pub fn repin(&mut self) -> bool {
+        let pidfd = self.pidfd.is_none().then(|| PidFd::open(self.pid()).ok()).flatten();
+        let pidfd = pidfd.filter(|_| self.still_has_its_pid());
+        pidfd.map(|pidfd| self.pidfd = Some(Arc::new(pidfd))).is_some()
+    }
+
     pub fn pid(&self) -> Pid {
         self.member.pid
     }

@@ -36,6 +36,10 @@ impl Moment {
         }
     }
 
+    pub fn age(self) -> Duration {
+        age(self.ticks)
+    }
+
     /// Whether the process existed by then. Within one tick, the pid decides.
     pub fn saw(self, pid: Pid, start: u64) -> bool {
         (start, pid.as_raw()) <= (self.ticks, self.last_pid)

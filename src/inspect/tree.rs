@@ -90,6 +90,9 @@ impl<'a> Walk<'a> {
     fn all(&mut self, scope: &Scope) -> io::Result<()> {
         for known in &scope.known {
             let mut process = known.clone();
+            if self.pidfds_left > 0 && process.repin() {
+                self.pidfds_left -= 1;
+            }
             if process.refresh() {
                 self.admit(process);
             }

@@ -34,9 +34,12 @@ pub struct Child {
     status: Option<Status>,
     has_children: bool,
     has_killed_main: bool,
+    main_was_suspended: bool,
     /// When a request was left to the lameduck that is our main process.
     deferred: Option<Instant>,
-    /// The topmost survivors may have changed since the last survey.
+    /// The main process, or the topmost survivors at the last survey.
+    topmost: Vec<Pid>,
+    /// One of `topmost` has exited since.
     is_stale: bool,
     waiting_relays: Vec<Signal>,
     members: Members,
@@ -59,8 +62,7 @@ impl Child {
     /// Makes this process a wrapper, and starts the main process.
     pub fn spawn(launch: &Launch, settings: Settings) -> Result<Self> {
         signals::set_mask(SignalSet::ALL);
-        let reset = SignalSet(NEVER_IGNORED.0 | settings.relay.named.0);
-        reset.iter().for_each(signals::reset);
+        NEVER_IGNORED.union(settings.relay.named).iter().for_each(signals::reset);
         signals::catch(WRAPPER_MARK);
         if let Some(signal) = settings.death_signal {
             let _ = process::set_death_signal(signal);
@@ -85,6 +87,8 @@ impl Child {
             status: None,
             has_children: true,
             has_killed_main: false,
+            main_was_suspended: false,
+            topmost: vec![pid],
             deferred: None,
             is_stale: false,
             waiting_relays: Vec::new(),
@@ -144,7 +148,16 @@ impl Child {
         }
     }
 
+    /// A survey would continue it too, but only with a usable `/proc`.
+    fn send_stop(&mut self, signal: Signal, note: Option<Note>) {
+        self.send(signal, note);
+        if std::mem::take(&mut self.main_was_suspended) {
+            self.send(Signal::CONT, None);
+        }
+    }
+
     fn relay(&mut self, signal: Signal, from_terminal: bool) {
+        self.main_was_suspended &= signal != Signal::CONT;
         self.terminal.note_relayed(signal, from_terminal);
         let all = self.settings.relay.all;
         let reached_group = (all || from_terminal) && kill::own_group(self.pid(), signal).is_ok();
@@ -188,7 +201,10 @@ impl Service for Child {
             {
                 self.deferred.get_or_insert_with(Instant::now);
                 let is_ctrl_c = request.cause == Cause::CtrlC && request.signal == Signal::INT;
-                self.send(request.signal, Some(if is_ctrl_c { Note::CtrlC } else { Note::Stop }));
+                self.send_stop(
+                    request.signal,
+                    Some(if is_ctrl_c { Note::CtrlC } else { Note::Stop }),
+                );
             }
             Meaning::Demand(demand) => return Some(demand),
         }
@@ -197,10 +213,16 @@ impl Service for Child {
 
     fn reaped(&mut self, answer: Reaped, stopping: bool) {
         let (pid, status) = match answer {
-            Reaped::NoChildren => return self.has_children = false,
+            Reaped::NoChildren => {
+                // What falls to us from now on is a hook's, and a late sweep must not find it.
+                let _ = prctl::set_child_subreaper(false);
+                return self.has_children = false;
+            }
             Reaped::NothingNew => return self.terminal.check_sentinel(stopping),
-            Reaped::Child(_, Status::Suspended(signal)) => {
-                return self.terminal.suspended(signal, stopping);
+            Reaped::Child(pid, Status::Suspended(signal)) => {
+                let was_continued = self.terminal.suspended(signal, stopping);
+                self.main_was_suspended |= pid == self.pid() && !was_continued;
+                return;
             }
             Reaped::Child(pid, status) => (pid, status),
         };
@@ -213,7 +235,7 @@ impl Service for Child {
         } else {
             ::log::debug!("reaped orphan {pid}");
         }
-        self.is_stale = self.status.is_some();
+        self.is_stale |= self.status.is_some() && self.topmost.contains(&pid);
     }
 
     fn members(&mut self) -> &mut Members {
@@ -238,7 +260,10 @@ impl Service for Child {
     }
 
     fn surveyed(&mut self) {
-        self.is_stale = false;
+        self.topmost = self.members.topmost().map(|it| it.pid).collect();
+        // A survey that began before the main process exited is out of date already.
+        self.is_stale =
+            self.status.is_some() && self.members.iter().any(|it| it.role == Role::Main);
         let pids: Vec<_> = match self.settings.relay.all {
             true => self
                 .members
@@ -277,7 +302,7 @@ impl Service for Child {
     }
 
     fn signal_main(&mut self, signal: Signal) {
-        self.send(signal, None);
+        self.send_stop(signal, None);
     }
 
     fn kill_at_once(&mut self) {

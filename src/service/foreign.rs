@@ -21,8 +21,6 @@ use crate::sys::signals::{self, Received};
 
 const INTERRUPTS: SignalSet =
     SignalSet::of(&[Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT]);
-/// A report that cannot be written must not end or suspend the countdown.
-const FROM_REPORTS: SignalSet = SignalSet::of(&[Signal::PIPE, Signal::XFSZ, Signal::TTOU]);
 
 pub struct Foreign {
     members: Members,
@@ -42,7 +40,7 @@ impl Foreign {
         let interrupts: SignalSet =
             INTERRUPTS.iter().filter(|it| !signals::is_ignored(*it)).collect();
         signals::reset(Signal::CHLD);
-        signals::set_mask(SignalSet(interrupts.0 | FROM_REPORTS.0).with(Signal::CHLD));
+        signals::set_mask(interrupts.union(SignalSet::FROM_WRITES).with(Signal::CHLD));
         let wrappers = targets.iter().filter(|it| it.is_wrapper()).map(|it| it.process.pid());
         let mut this = Self {
             members: Members::default(),
@@ -87,6 +85,13 @@ impl Foreign {
                 let _ = process.signal(Signal::CONT, None);
             }
         }
+    }
+}
+
+/// `restart` can be interrupted again while it waits for the new service.
+impl Drop for Foreign {
+    fn drop(&mut self) {
+        signals::set_mask(SignalSet::FROM_WRITES);
     }
 }
 

@@ -16,6 +16,9 @@ use crate::shutdown::Role;
 use crate::sys::kill;
 use crate::text;
 
+/// Further targets go by start time until a survey finds descriptors for them.
+const MOST_PINNED: usize = 64;
+
 pub struct Target {
     /// A wrapper, or the main process of a service that has none.
     pub process: Process,
@@ -43,7 +46,8 @@ impl Selection {
         let mut found = Vec::new();
         let mut absent = Vec::new();
         let mut note = |process: Option<Process>, why: String| match process {
-            Some(process) => found.push(process),
+            Some(process) if found.len() < MOST_PINNED => found.push(process),
+            Some(process) => found.push(process.unpinned()),
             None => absent.push(format!("not running: {why}")),
         };
         match selector {
@@ -124,7 +128,7 @@ fn by_port(port: u16) -> Result<Option<Process>> {
     for pid in procfs::pids().map_err(unknown)?.into_iter().filter(|pid| *pid != Pid::this()) {
         // Looking again after pinning shows that the pid has not changed hands.
         if holds_one(pid) {
-            owners.extend(Process::find(pid).filter(|_| holds_one(pid)));
+            owners.extend(Process::find(pid).filter(|_| holds_one(pid)).map(Process::unpinned));
         }
     }
     if listeners_on(port).map_err(unknown)?.intersection(&listeners).any(|it| !seen.contains(it)) {

@@ -60,12 +60,12 @@ impl Terminal {
         }
     }
 
-    /// A child of ours was suspended by `signal`. While `stopping`, lameduck never suspends
-    /// itself, or it would miss the deadline.
-    pub fn suspended(&mut self, signal: Signal, stopping: bool) {
+    /// A child of ours was suspended by `signal`. True if it has been continued. While `stopping`,
+    /// lameduck never suspends itself, or it would miss the deadline.
+    pub fn suspended(&mut self, signal: Signal, stopping: bool) -> bool {
         let cause = std::mem::replace(&mut self.cause, Cause::Kernel);
         let Some(foreground) = foreground().filter(|_| cause != Cause::Relay(signal)) else {
-            return;
+            return false;
         };
         let wants_terminal = matches!(signal, Signal::TTIN | Signal::TTOU);
         let had_terminal = foreground == self.group;
@@ -86,9 +86,7 @@ impl Terminal {
         } else {
             false
         };
-        if resume {
-            let _ = kill::own_group(self.group, Signal::CONT);
-        }
+        resume && kill::own_group(self.group, Signal::CONT).is_ok()
     }
 
     /// Gives the caller the terminal back, also if the service took it unasked.

@@ -28,8 +28,9 @@ const DUMP_LEAD: Duration = Duration::from_millis(250);
 const KILL_PATIENCE: Duration = Duration::from_millis(4500);
 /// How long the stop signal waits for a survey once the reserve has begun.
 const AIM_PATIENCE: Duration = Duration::from_millis(100);
-/// How long the first step waits to learn the service's ports.
+/// How long the first step waits to learn the service's ports: for a drain, and for reports only.
 const SCOUT_PATIENCE: Duration = Duration::from_millis(250);
+const SCOUT_FOR_REPORTS: Duration = Duration::from_millis(5);
 /// A Ctrl+C this soon after the first is a bounce or a held key.
 const SECOND_CTRL_C: Duration = Duration::from_secs(1);
 
@@ -235,10 +236,11 @@ impl Shutdown {
         self.phase = phase;
         self.set(Timer::Step, None);
         match phase {
-            Phase::Scout if !self.plan.drain && !self.plan.survey_first => {
-                self.enter(Phase::Hook(0), now)
+            Phase::Scout if self.plan.drain => self.set(Timer::Step, Some(now + SCOUT_PATIENCE)),
+            Phase::Scout if self.plan.survey_first => {
+                self.set(Timer::Step, Some(now + SCOUT_FOR_REPORTS))
             }
-            Phase::Scout => self.set(Timer::Step, Some(now + SCOUT_PATIENCE)),
+            Phase::Scout => self.enter(Phase::Hook(0), now),
             Phase::Hook(index) if index >= self.plan.hooks => self.enter(Phase::Delay, now),
             Phase::Hook(index) => self.actions.push_back(Action::RunHook(index)),
             Phase::Delay if self.plan.delay.is_zero() => self.enter(Phase::Drain, now),

@@ -72,9 +72,7 @@ impl ExitWatch {
 
 fn status_field(pid: Pid, name: &str) -> Result<String> {
     let status = fs::read_to_string(format!("/proc/{pid}/status"))?;
-    let value = status
-        .lines()
-        .find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
+    let value = status.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next());
     let value = value.with_context(|| format!("process {pid} has no {name}"))?;
     Ok(value.to_owned())
 }

@@ -19,10 +19,7 @@ pub fn interleave_many<T, const N: usize, const FIGURES: usize>(
     mut measure: impl FnMut(&mut T, usize) -> Result<[f64; FIGURES]>,
 ) -> Result<[[f64; FIGURES]; N]> {
     let rounds = match std::env::var("ROUNDS") {
-        Ok(text) => text
-            .parse::<std::num::NonZeroUsize>()
-            .context("ROUNDS")?
-            .get(),
+        Ok(text) => text.parse::<std::num::NonZeroUsize>().context("ROUNDS")?.get(),
         Err(_) => rounds,
     };
     let mut samples = [const { Vec::new() }; N];

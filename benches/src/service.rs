@@ -28,31 +28,18 @@ pub struct Size {
 }
 
 impl Size {
-    pub const SMALLEST: Self = Self {
-        threads: 1,
-        processes: 1,
-        connections: 0,
-    };
+    pub const SMALLEST: Self = Self { threads: 1, processes: 1, connections: 0 };
 
     pub fn threads(threads: usize) -> Self {
-        Self {
-            threads,
-            ..Self::SMALLEST
-        }
+        Self { threads, ..Self::SMALLEST }
     }
 
     pub fn processes(processes: usize) -> Self {
-        Self {
-            processes,
-            ..Self::SMALLEST
-        }
+        Self { processes, ..Self::SMALLEST }
     }
 
     pub fn connections(connections: usize) -> Self {
-        Self {
-            connections,
-            ..Self::SMALLEST
-        }
+        Self { connections, ..Self::SMALLEST }
     }
 }
 
@@ -64,11 +51,7 @@ impl Service {
 
     /// Starts a service of that size, which ignores TERM.
     pub fn loaded(tools: &Tools, wrapper: &[String], size: Size) -> Result<Self> {
-        let Size {
-            threads,
-            processes,
-            connections,
-        } = size;
+        let Size { threads, processes, connections } = size;
         let mode = format!("load {threads} {processes} {connections}");
         let mut service = Self::spawn(tools, wrapper, &mode)?;
         service.port = service.word()?.try_into()?;
@@ -106,12 +89,7 @@ impl Service {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
-        Ok(Self {
-            pid: kernel::pid_of(&child),
-            child,
-            port: 0,
-            clients: None,
-        })
+        Ok(Self { pid: kernel::pid_of(&child), child, port: 0, clients: None })
     }
 
     fn ready(mut self) -> Result<Self> {

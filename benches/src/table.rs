@@ -27,15 +27,7 @@ pub struct Line {
 
 impl Line {
     pub fn new(what: impl Into<String>, unit: Unit, value: f64, must: f64) -> Self {
-        Self {
-            what: what.into(),
-            unit,
-            value,
-            baseline: None,
-            must,
-            aim: None,
-            others: Vec::new(),
-        }
+        Self { what: what.into(), unit, value, baseline: None, must, aim: None, others: Vec::new() }
     }
 
     pub fn against(mut self, name: impl Into<String>, value: f64) -> Self {

@@ -19,10 +19,7 @@ impl Tools {
     pub fn new(lameduck: String) -> Result<Self> {
         let mut own_directory = std::env::current_exe()?;
         own_directory.pop();
-        Ok(Self {
-            lameduck,
-            own_directory,
-        })
+        Ok(Self { lameduck, own_directory })
     }
 
     pub fn lameduck(&self, args: &str) -> Words {

@@ -15,11 +15,7 @@ use crate::tools::Tools;
 /// From the request on, so the one-off search for processes and ports is part of the figure.
 const WINDOW: Duration = Duration::from_secs(4);
 
-const SIZE: Size = Size {
-    threads: 200,
-    processes: 1,
-    connections: 1_000,
-};
+const SIZE: Size = Size { threads: 200, processes: 1, connections: 1_000 };
 
 pub fn plain(tools: &Tools) -> Result<Vec<Line>> {
     measure(tools, "a countdown", "--grace 60s")

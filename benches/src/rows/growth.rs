@@ -36,9 +36,7 @@ pub fn connections(tools: &Tools) -> Result<Vec<Line>> {
 }
 
 pub fn unrelated(tools: &Tools) -> Result<Vec<Line>> {
-    compare(tools, "unrelated processes", 500, |n| {
-        (Size::threads(20), n)
-    })
+    compare(tools, "unrelated processes", 500, |n| (Size::threads(20), n))
 }
 
 fn compare(tools: &Tools, things: &str, usual: usize, job: fn(usize) -> Job) -> Result<Vec<Line>> {

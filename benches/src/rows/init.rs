@@ -75,9 +75,7 @@ pub fn orphans(tools: &Tools) -> Result<Vec<Line>> {
 }
 
 fn start_each(tools: &Tools, prefix: &[String], mode: &str) -> Result<[Service; 4]> {
-    try_map(&tools.inits()?, |init| {
-        Service::start(tools, &[prefix, init].concat(), mode)
-    })
+    try_map(&tools.inits()?, |init| Service::start(tools, &[prefix, init].concat(), mode))
 }
 
 fn compare(what: &str, unit: Unit, [ours, tini, dumb, cata]: [f64; 4], must: f64) -> Line {

@@ -17,10 +17,7 @@ use crate::tools::{Tools, command, peer};
 pub fn return_after_exit(tools: &Tools) -> Result<Vec<Line>> {
     let mut waiters = [
         (tools.lameduck("stop --pidfile"), false),
-        (
-            peer("start-stop-daemon --stop --retry 30 --pidfile")?,
-            false,
-        ),
+        (peer("start-stop-daemon --stop --retry 30 --pidfile")?, false),
         (peer("pidwait --pidfile")?, true),
     ];
     let [ours, daemon, pidwait] = interleave(40, &mut waiters, |(words, only_waits), round| {
@@ -74,9 +71,7 @@ pub fn past_the_deadline(tools: &Tools) -> Result<Vec<Line>> {
     })?;
     let lines = [(Via::Run, run), (Via::Stop, stop)].map(|(via, late)| {
         let what = format!("Deadline to the end of 10,000 threads, {}", via.name());
-        Line::new(what, Unit::Seconds, late, 1.2)
-            .against("`timeout -k`", timeout)
-            .aim(1.0)
+        Line::new(what, Unit::Seconds, late, 1.2).against("`timeout -k`", timeout).aim(1.0)
     });
     Ok(lines.into())
 }

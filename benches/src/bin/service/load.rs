@@ -41,10 +41,7 @@ pub fn serve(threads: usize, processes: usize, connections: usize) -> Result<()>
 /// Opens keep-alive connections, each after one request and its answer.
 pub fn connect(port: u16, count: usize) -> Result<()> {
     // Closing with a reset leaves no TIME_WAIT sockets to slow the next row down.
-    let reset = libc::linger {
-        l_onoff: 1,
-        l_linger: 0,
-    };
+    let reset = libc::linger { l_onoff: 1, l_linger: 0 };
     let mut open = Vec::new();
     for _ in 0..count {
         let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;

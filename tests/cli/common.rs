@@ -59,6 +59,12 @@ pub fn pid_in_file() -> Pid {
     files::read("app.pid").trim().parse().unwrap()
 }
 
+/// Waits until the state file of a started service says that it is stopping.
+#[track_caller]
+pub fn await_record_of_shutdown() {
+    await_that("the record", || files::read("app.pid.state").contains(r#""stopping":true"#));
+}
+
 pub fn write_pid_file(pid: Pid) {
     files::write("app.pid", format!("{pid}\n"));
 }

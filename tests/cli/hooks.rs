@@ -202,3 +202,11 @@ fn the_hooks_of_stop_come_round_those_of_the_wrapper() {
     run(&format!("lameduck stop {} --pidfile app.pid", hooks("stop"))).exits(0);
     journal::assert_order(&["stop pre", "wrapper pre", "app exits", "wrapper post", "stop post"]);
 }
+
+#[test]
+fn in_run_a_service_that_is_never_ready_is_stopped_and_post_stop_learns_the_code() {
+    isolate!();
+    run(&format!("lameduck --ready false --ready-timeout 100ms {RECORD_OUTCOME} sleep 600"))
+        .exits(125);
+    assert!(journal::await_entry("outcome").ends_with(" 125"));
+}

@@ -111,6 +111,7 @@ fn chdir_applies_to_the_service_and_not_to_hooks_or_paths() {
     let (wrapper, app) = wrap(options, "obey");
     let directory = procfs::working_directory(app.pid());
     assert_eq!(directory, sandbox::root().join("elsewhere"));
+    assert_eq!(procfs::variable(app.pid(), "PWD").unwrap(), directory.to_str().unwrap());
     terminate(&wrapper).exits(0);
     assert!(files::exists("verdict") && files::exists("hooked"));
 }

@@ -134,3 +134,17 @@ fn an_old_state_file_does_not_hide_another_tools_service() {
     run("lameduck stop --pidfile app.pid").exits(0);
     assert_eq!(other.signals(), ["TERM"]);
 }
+
+#[test]
+fn the_service_may_write_or_remove_the_pid_file() {
+    isolate!();
+    for meddling in ["echo $$ > app.pid", "rm app.pid"] {
+        let script = format!("{meddling}; exec puppet app obey");
+        let (start, app) = launch(&format!("lameduck start {FILES} sh -c '{script}'"));
+        start.wait().exits(0);
+        let wrapper = procfs::parent(app.pid());
+        try_start(FILES).exits(0).says("already");
+        run("lameduck stop --pidfile app.pid").exits(0);
+        assert_eq!(Some(app.await_signal("TERM")), wrapper);
+    }
+}

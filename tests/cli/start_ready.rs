@@ -153,3 +153,37 @@ fn a_malformed_check_is_refused() {
         is_refused(&format!("lameduck start {FILES} --ready {check}"), "--ready");
     }
 }
+
+#[test]
+fn a_listener_that_was_there_before_the_service_is_no_proof() {
+    isolate!();
+    Puppet::start(&format!("squatter serve={ADDRESS}"));
+    let (start, _) = begin(&format!("--ready tcp://{ADDRESS} --ready-timeout 400ms"), "obey");
+    start.wait().exits(1).says("another process");
+}
+
+#[test]
+fn a_second_start_returns_only_when_the_first_ones_service_is_ready() {
+    isolate!();
+    let (first, _) = begin("--ready 'test -e ready'", "");
+    let second = spawn(&format!("lameduck start {FILES} touch started"));
+    pause();
+    assert!(second.is_running());
+    files::write("ready", "");
+    first.wait().exits(0);
+    second.wait().exits(0).says("already");
+}
+
+#[test]
+fn a_start_during_a_shutdown_waits_and_then_starts() {
+    isolate!();
+    let (wrapper, old) = start("", "");
+    signal::send(wrapper, "TERM");
+    await_record_of_shutdown();
+    let start = spawn(&format!("lameduck start {FILES} puppet new"));
+    pause();
+    old.exit(0);
+    start.wait().exits(0);
+    Puppet::ready("new");
+    journal::assert_order(&["app exits", "new ready"]);
+}

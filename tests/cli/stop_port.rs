@@ -87,3 +87,12 @@ fn a_number_that_is_no_port_is_a_usage_error() {
         run(&format!("lameduck stop --port {port}")).exits(2).says(port);
     }
 }
+
+#[test]
+fn a_listener_behind_a_wrapped_start_script_is_stopped_through_the_wrapper() {
+    isolate!();
+    let (wrapper, app) =
+        launch(&format!("lameduck sh -c 'puppet app obey listen={ADDRESS}; true'"));
+    run("lameduck stop --port 8080").exits(0);
+    assert_eq!(app.await_signal("TERM"), wrapper.pid());
+}

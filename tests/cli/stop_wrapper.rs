@@ -191,9 +191,7 @@ fn if_the_wrapper_dies_meanwhile_stop_keeps_its_deadline() {
     let (wrapper, app) = start("--grace 900ms", "");
     let finished = takes(ms(900), || {
         let stop = spawn("lameduck stop --pidfile app.pid");
-        await_that("the deadline's record", || {
-            files::read("app.pid.state").contains(r#""stopping":true"#)
-        });
+        await_record_of_shutdown();
         signal::send(wrapper, "KILL");
         stop.wait()
     });

@@ -1,7 +1,7 @@
 //! Ctrl+C on a service that does not read the terminal.
 
 use crate::common::*;
-use crate::support::terminal::CTRL_C;
+use crate::support::terminal::{CTRL_C, CTRL_Z};
 
 #[test]
 fn ctrl_c_starts_the_countdown_and_the_service_sees_one_int() {
@@ -94,4 +94,14 @@ fn the_first_ctrl_c_of_a_shutdown_that_term_began_kills_nothing() {
     pause();
     terminal.press(CTRL_C);
     app.gets_only(&["TERM"]);
+}
+
+#[test]
+fn ctrl_z_during_the_countdown_costs_the_service_none_of_its_grace() {
+    isolate!();
+    let (terminal, app) = at_terminal("lameduck -- puppet app catch=TSTP");
+    terminal.press(CTRL_C);
+    app.await_signal("INT");
+    terminal.press(CTRL_Z);
+    app.gets_only(&["INT"]);
 }

@@ -140,8 +140,16 @@ fn a_delay_may_reach_the_reserve_but_not_eat_into_it() {
 fn stop_refuses_a_bad_setting_before_it_signals() {
     isolate!();
     let app = unwrapped("");
-    for option in ["--grace soon", "--delay 29s", "--port 80", "--pidfile a", "-TREM", "word"] {
+    for option in
+        ["--grace soon", "--delay 29s", "-s CHLD", "--port 80", "--pidfile a", "-TREM", "word"]
+    {
         stop(option, app.pid()).wait().exits(2);
     }
     app.has_got(&[]);
+}
+
+#[test]
+fn an_option_before_the_subcommand_gets_a_hint() {
+    isolate!();
+    run(&format!("lameduck -t 5 stop {UNUSED_PID}")).says("option");
 }

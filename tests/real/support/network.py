@@ -43,3 +43,8 @@ def http_get(port: int, path: str = "/") -> str | None:
             return response.read().decode() if response.status == 200 else None
         except (OSError, http.client.HTTPException):
             return None
+
+
+def authority(host: str, port: int) -> str:
+    """HOST:PORT as a URL has it."""
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"

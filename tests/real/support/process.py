@@ -1,6 +1,7 @@
 """Starting commands, reading their output, and cleaning up after them by process id."""
 
 import os
+import pwd
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
@@ -21,6 +22,11 @@ def is_running(pid: int) -> bool:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def as_user(name: str) -> tuple[str, ...]:
+    """A prefix that runs a command as that user, with no process in between."""
+    return ("setpriv", f"--reuid={name}", f"--regid={pwd.getpwnam(name).pw_gid}", "--clear-groups")
 
 
 def environment(extra: Environment | None = None) -> dict[str, str]:

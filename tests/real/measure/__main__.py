@@ -1,0 +1,19 @@
+"""Prints the tables of docs/rolling-restart.md. Run it with tests/real/measure/run."""
+
+import argparse
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from measure import drain, rolling, spring_boot
+
+TABLES: dict[str, Callable[[], Iterator[list[str]]]] = {
+    "spring-boot": spring_boot.rows,
+    "rolling-node": partial(rolling.rows, "node"),
+    "rolling-spring": partial(rolling.rows, "spring"),
+    "drain": drain.rows,
+}
+
+parser = argparse.ArgumentParser(prog="tests/real/measure/run", description=__doc__)
+parser.add_argument("table", choices=TABLES)
+for row in TABLES[parser.parse_args().table]():
+    print("|", " | ".join(row), "|", flush=True)

@@ -1,0 +1,17 @@
+"""Options as the manual gives them, so that the tests run what it says."""
+
+import re
+import shlex
+
+from support.paths import ROOT
+
+
+def documented_options(page: str, row: str) -> list[str]:
+    """The options in the second cell of the table row whose first cell is `row`."""
+    text = (ROOT / "docs" / page).read_text()
+    (cell,) = re.findall(rf"^\| {re.escape(row)} \| (`--[^`]*`|None) \|", text, re.MULTILINE)
+    return [] if cell == "None" else shlex.split(cell.strip("`"))
+
+
+def recipe(service: str) -> list[str]:
+    return documented_options("recipes.md", service)

@@ -13,8 +13,9 @@
 //! | [`executable`] | Where a program is, and why it will not run. |
 //! | [`inspect`] | Processes, threads and sockets as the kernel shows them. |
 //! | `shutdown` | The state machine. Pure: time and events in, actions out. |
+//! | `worker` | Threads for work that may block. |
 //! | `sys` | System calls, and the only unsafe code. |
-//! | [`signal`], [`duration`], [`text`], `error`, `worker` | Plain values and tools. |
+//! | [`signal`], [`duration`], [`text`], `error` | Plain values. |
 
 #![deny(unsafe_code)]
 

@@ -1,7 +1,10 @@
 //! A thread for work that may block, started on first use.
 
 use std::sync::mpsc::{self, SendError, Sender};
-use std::thread;
+use std::{io, thread};
+
+const STACK_BYTES: usize = 256 * 1024;
+const HEADROOM_BYTES: usize = 2 * 1024 * 1024;
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -16,6 +19,18 @@ pub fn contain_panics(report: fn(&str)) {
     }));
 }
 
+/// Starts a thread, unless that would take the last of a limited address space. A failed
+/// allocation aborts, and the deadline would be lost with it.
+pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
+    crate::sys::process::share_one_heap();
+    let mut probe = Vec::<u8>::new();
+    probe
+        .try_reserve_exact(STACK_BYTES + HEADROOM_BYTES)
+        .map_err(|_| io::ErrorKind::OutOfMemory)?;
+    drop(std::hint::black_box(probe));
+    thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(drop)
+}
+
 /// Runs jobs in order, off the caller's thread.
 #[derive(Default)]
 pub struct Worker {
@@ -28,7 +43,7 @@ impl Worker {
         if self.jobs.is_none() {
             let (jobs, queue) = mpsc::channel::<Job>();
             let work = move || queue.into_iter().for_each(|job| job());
-            self.jobs = thread::Builder::new().spawn(work).ok().map(|_| jobs);
+            self.jobs = spawn(work).ok().map(|()| jobs);
         }
         self.jobs.is_some()
     }

@@ -81,6 +81,24 @@ fn tidy(page: &str) -> String {
     lines.join("\n") + "\n"
 }
 
+fn completions(shell: Shell) -> Vec<u8> {
+    // zsh would take a subcommand for the root's COMMAND, so the root goes without one.
+    let full = lameduck::cli::documented();
+    let options = full.get_arguments().filter(|arg| !arg.is_positional()).cloned();
+    let root =
+        Command::new("lameduck").version(env!("CARGO_PKG_VERSION")).disable_help_subcommand(true);
+    let mut root = root.args(options).subcommands(full.get_subcommands().cloned());
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut root, "lameduck", &mut script);
+    let script = String::from_utf8(script).unwrap();
+    match shell {
+        // clap_complete leaves the colons in value names unescaped.
+        Shell::Zsh => script.replace("FROM:TO", r"FROM\:TO").replace("[:GROUP]", r"[\:GROUP]"),
+        _ => script,
+    }
+    .into()
+}
+
 fn generated_files() -> Vec<(String, Vec<u8>)> {
     let mut root = lameduck::cli::documented();
     root.build();
@@ -93,8 +111,7 @@ fn generated_files() -> Vec<(String, Vec<u8>)> {
         files.push((format!("man/{}.1", name(command)), man_page(command, &others)));
     }
     for shell in [Shell::Bash, Shell::Zsh, Shell::Fish] {
-        let mut script = Vec::new();
-        clap_complete::generate(shell, &mut lameduck::cli::documented(), "lameduck", &mut script);
+        let script = completions(shell);
         files.push((format!("packaging/completions/{}", shell.file_name("lameduck")), script));
     }
     files

@@ -55,13 +55,13 @@ complete -c lameduck -n "__fish_lameduck_needs_command" -s v -l verbose -d 'Add 
 complete -c lameduck -n "__fish_lameduck_needs_command" -s w -l warn-on-reap -d 'Warn about each orphan that is reaped'
 complete -c lameduck -n "__fish_lameduck_needs_command" -s c -l single-child -d 'Signal the main process first; the default'
 complete -c lameduck -n "__fish_lameduck_needs_command" -s s -l subreaper -d 'Adopt orphans; always on'
-complete -c lameduck -n "__fish_lameduck_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c lameduck -n "__fish_lameduck_needs_command" -s h -l help -d 'Print help'
 complete -c lameduck -n "__fish_lameduck_needs_command" -s V -l version -d 'Print version'
-complete -c lameduck -n "__fish_lameduck_needs_command" -a "run" -d 'Run a command, and stop it gracefully on SIGTERM (the default)'
-complete -c lameduck -n "__fish_lameduck_needs_command" -a "stop" -d 'Stop a running service gracefully, instead of kill -9'
-complete -c lameduck -n "__fish_lameduck_needs_command" -a "start" -d 'Start a service in the background, under a wrapper'
-complete -c lameduck -n "__fish_lameduck_needs_command" -a "restart" -d 'Stop a service if it runs, then start it'
-complete -c lameduck -n "__fish_lameduck_needs_command" -a "status" -d 'Show what stop would act on'
+complete -c lameduck -n "__fish_lameduck_needs_command" -f -a "run" -d 'Run a command, and stop it gracefully on SIGTERM (the default)'
+complete -c lameduck -n "__fish_lameduck_needs_command" -f -a "stop" -d 'Stop a running service gracefully, instead of kill -9'
+complete -c lameduck -n "__fish_lameduck_needs_command" -f -a "start" -d 'Start a service in the background, under a wrapper'
+complete -c lameduck -n "__fish_lameduck_needs_command" -f -a "restart" -d 'Stop a service if it runs, then start it'
+complete -c lameduck -n "__fish_lameduck_needs_command" -f -a "status" -d 'Show what stop would act on'
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l user -d 'Run the service as this user and group, by name or number' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l chdir -d 'Run the service in this directory' -r -f -a "(__fish_complete_directories)"
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -s t -l grace -d 'Time from the request to SIGKILL, or none to never kill [default: 30s]' -r -f

@@ -47,7 +47,7 @@ pub fn main(given: &Given) -> Result<u8> {
 fn running(targets: &[Target]) -> Status {
     let scope =
         Scope { known: targets.iter().map(|it| it.process.clone()).collect(), ..Scope::default() };
-    let processes = tree::walk(&scope, &mut |_| {});
+    let processes = tree::walk(&scope, &mut |_| {}).processes;
     let members = processes.iter().map(|it| &it.member).filter(|it| it.role != Role::Wrapper);
     let Target { process, head } = &targets[0];
     let wrapper = targets[0].is_wrapper().then(|| process.pid());

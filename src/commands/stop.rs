@@ -7,7 +7,6 @@ use crate::driver::{Conclusion, Driver, Stop};
 use crate::duration;
 use crate::error::{Error, Result};
 use crate::inspect::ports::listeners_on;
-use crate::inspect::procfs;
 use crate::report::{self, Cause, Ending, Event, Stopping, Verdict};
 use crate::service::target::{self, Selection, Selector, Target};
 use crate::service::{Foreign, Request, Service};
@@ -43,9 +42,6 @@ pub fn stop(selection: Selection, options: &StopOptions) -> Result<u8> {
     if targets.is_empty() {
         pid_file.iter().for_each(|files| files.remove(true));
         return Ok(0);
-    }
-    if !procfs::is_ours() && !options.only_main {
-        report::warn("with no usable /proc, descendants cannot be seen, and may be left running");
     }
     let shutdown = &options.shutdown;
     let overrules = shutdown.grace_is_given && shutdown.stop.plan.grace.is_some();

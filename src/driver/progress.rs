@@ -27,7 +27,7 @@ pub struct Progresses {
     /// The grid time of the sample under way. One taken for the verdict has none.
     sampling_for: Option<Instant>,
     next_redraw: Instant,
-    last_line: Option<(Instant, Stage, Sample)>,
+    last_line: Option<(Instant, Stage, String)>,
 }
 
 impl Progresses {
@@ -109,7 +109,7 @@ impl Progresses {
                     }
                     if self.is_worth_a_line(at, &progress) {
                         report::emit(&Event::Progress(&progress));
-                        self.last_line = Some((at, stage, sample.clone()));
+                        self.last_line = Some((at, stage, report::remaining(sample)));
                     }
                 }
                 (_, None) => {}
@@ -127,8 +127,9 @@ impl Progresses {
         match &self.last_line {
             _ if is_pointless => false,
             None => at >= self.began + SECOND,
-            Some((then, stage, sample)) => {
-                let changed = (*stage, sample) != (progress.stage, progress.sample);
+            Some((then, stage, remaining)) => {
+                let changed =
+                    *stage != progress.stage || *remaining != report::remaining(progress.sample);
                 (changed && at >= *then + SECOND)
                     || (!self.every.is_zero() && at >= *then + self.every)
             }

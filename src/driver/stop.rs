@@ -12,14 +12,16 @@ use crate::hook::Hook;
 use crate::inspect::drain::{self, Drain, Reading};
 use crate::inspect::ports::Ports;
 use crate::inspect::procfs::{self, Moment};
+use crate::inspect::sweep;
 use crate::inspect::threads::dumps_on_quit;
 use crate::report::{self, Cause, Stage, Verdict};
 use crate::service::{Demand, Life, Request, Service};
 use crate::shutdown::{Action, Event, Member, Phase, Plan, Shutdown};
 use crate::signal::Signal;
 
-/// If the sweep has not done it by then, what is known is killed without it.
-const SWEEP_PATIENCE: Duration = Duration::from_millis(50);
+/// A sweep that reaches fewer processes than this in so long is stuck in `/proc`. What is known is
+/// then killed without it.
+const SWEEP_PACE: (usize, Duration) = (10, Duration::from_millis(200));
 
 /// The settings of a shutdown.
 #[derive(Clone, Default)]
@@ -58,7 +60,8 @@ struct Run<'a, S> {
     has_surveyed: bool,
     /// What held the drain at its last reading.
     holder: Option<String>,
-    kill_known_at: Option<Instant>,
+    /// When to look at the sweep's pace, and its count at the last look.
+    sweep_check: Option<(Instant, usize)>,
     evidence: verdict::Evidence,
 }
 
@@ -89,7 +92,7 @@ impl<S: Service> Driver<S> {
             scout_lane: Lane::default(),
             has_surveyed: false,
             holder: None,
-            kill_known_at: None,
+            sweep_check: None,
             evidence: verdict::Evidence::default(),
         };
         run.driver.surveys.want();
@@ -204,7 +207,7 @@ impl<S: Service> Run<'_, S> {
                 Action::Kill => {
                     service.kill_at_once();
                     self.evidence = verdict::Evidence::gather(service, &self.machine);
-                    self.kill_known_at = Some(Instant::now() + SWEEP_PATIENCE);
+                    self.sweep_check = Some((Instant::now() + SWEEP_PACE.1, sweep::visits()));
                     self.driver.surveys.want();
                 }
             }
@@ -246,16 +249,21 @@ impl<S: Service> Run<'_, S> {
             }
             wakes.push(self.drain.as_ref().map(|(_, at)| *at));
         }
-        if self.kill_known_at.take_if(|at| *at <= now).is_some() {
-            let service = &mut self.driver.service;
-            let pids: Vec<_> = service.doomed(false).iter().map(|it| it.pid).collect();
-            service.members().kill_held(&pids);
+        wakes.push(self.check_sweep(now));
+        wakes.into_iter().flatten().fold(now + Duration::from_secs(1), Instant::min)
+    }
+
+    fn check_sweep(&mut self, now: Instant) -> Option<Instant> {
+        if let Some((_, before)) = self.sweep_check.take_if(|(at, _)| *at <= now) {
+            if sweep::visits() >= before + SWEEP_PACE.0 {
+                self.sweep_check = Some((now + SWEEP_PACE.1, sweep::visits()));
+            } else {
+                let service = &mut self.driver.service;
+                let pids: Vec<_> = service.doomed(false).iter().map(|it| it.pid).collect();
+                service.members().signal_held(&pids, Signal::KILL);
+            }
         }
-        wakes
-            .into_iter()
-            .flatten()
-            .chain(self.kill_known_at)
-            .fold(now + Duration::from_secs(1), Instant::min)
+        self.sweep_check.map(|(at, _)| at)
     }
 
     fn pids(&mut self) -> Vec<Pid> {

@@ -8,7 +8,7 @@ use super::lane::Lane;
 use crate::inspect::process::Process;
 use crate::inspect::procfs::Moment;
 use crate::inspect::sweep;
-use crate::inspect::tree::{self, Scope};
+use crate::inspect::tree::{self, Scope, Tree};
 use crate::service::Service;
 
 const fn ms(least: u64, most: u64) -> (Duration, Duration) {
@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// How long after the stop signal surveys come briskly.
 const BRISK: Duration = Duration::from_millis(50);
 
-type Found = (Vec<Pid>, Vec<Process>);
+type Found = (Vec<Pid>, Tree);
 
 #[derive(Default)]
 pub struct Surveys {
@@ -96,9 +96,9 @@ impl Surveys {
         self.wake = None;
         let mut any = false;
         for (asked, found) in [self.survey.collect(), self.sweep.collect()].into_iter().flatten() {
-            log::trace!("survey found {} processes", found.len());
-            service.members().merge(&asked, found);
-            service.surveyed();
+            log::trace!("survey found {} processes", found.processes.len());
+            service.members().merge(&asked, found.processes);
+            service.surveyed(found.gap);
             any = true;
         }
         any

@@ -4,17 +4,16 @@ use std::borrow::Cow;
 use std::ffi::CString;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::mpsc::{self, Receiver};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{Action, Hook, net};
-use crate::duration;
 use crate::error::describe;
 use crate::executable::Executable;
 use crate::sys::keeper::{Keeper, News};
 use crate::sys::process::Status;
 use crate::sys::signals::wake;
 use crate::sys::spawn::{Environment, Program};
+use crate::{duration, worker};
 
 /// `Err` says why the hook failed.
 pub type Outcome = Result<(), String>;
@@ -137,7 +136,7 @@ impl Runner {
 
 fn call(job: impl FnOnce() -> Outcome + Send + 'static) -> std::io::Result<Running> {
     let (answer, receiver) = mpsc::channel();
-    thread::Builder::new().spawn(move || {
+    worker::spawn(move || {
         if answer.send(job()).is_ok() {
             wake();
         }

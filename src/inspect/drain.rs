@@ -165,24 +165,24 @@ impl Drain {
         if globs.is_empty() {
             return Ok(None);
         }
-        let unknown = |cause: &str| format!("what the threads are doing is unknown ({cause})");
-        if !procfs::is_ours() {
-            return Err(unknown("there is no usable /proc"));
-        }
+        let unknown = |error: io::Error| {
+            format!("what the threads are doing is unknown ({})", describe(&error))
+        };
+        procfs::check().map_err(unknown)?;
         let mut matched = false;
         for &pid in pids {
             let list = match threads::list(pid) {
                 Err(error) if procfs::is_gone(&error) && crate::sys::kill::probe(pid).is_err() => {
                     continue;
                 }
-                list => list.map_err(|error| unknown(&describe(&error)))?,
+                list => list.map_err(unknown)?,
             };
             for thread in list.filter(|it| globs.iter().any(|glob| glob.matches(&it.name))) {
                 matched = true;
                 match threads::is_at_rest(pid, thread.id) {
                     Ok(true) => {}
                     Ok(false) => return Ok(Some(Witness::Thread { pid, thread })),
-                    Err(error) => return Err(unknown(&describe(&error))),
+                    Err(error) => return Err(unknown(error)),
                 }
             }
         }

@@ -37,16 +37,14 @@ impl Ports {
 
     /// Adds the ports that `pids` listen on now. An error means that there may be more.
     pub fn find(&mut self, pids: &[Pid]) -> io::Result<()> {
-        let is_visible = procfs::is_ours();
-        if let Some(pid) = pids.first().filter(|_| is_visible) {
+        let visible = procfs::check();
+        if let Some(pid) = pids.first().filter(|_| visible.is_ok()) {
             self.network = Network::of(*pid);
         }
         if self.are_given {
             return Ok(());
         }
-        if !is_visible {
-            return Err(io::Error::other("there is no usable /proc"));
-        }
+        visible?;
         let listeners = self.network.listeners()?;
         let inodes = listeners.iter().map(|it| it.inode).collect::<BTreeSet<_>>();
         let is_first_look = self.searched.is_none();

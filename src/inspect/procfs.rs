@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -49,18 +50,24 @@ impl Moment {
 /// Whether `/proc` is there and shows our own PID namespace. A pid read from any other names a
 /// stranger here.
 pub fn is_ours() -> bool {
+    check().is_ok()
+}
+
+/// The same, with the reason if it is not.
+pub fn check() -> io::Result<()> {
     static ONE_NAMESPACE: AtomicBool = AtomicBool::new(false);
     let own = Pid::this();
-    if !fs::read_link("/proc/self").is_ok_and(|link| link.as_os_str() == &*own.to_string()) {
-        return false;
-    }
+    let names_us =
+        fs::read_link("/proc/self").is_ok_and(|link| link.as_os_str() == &*own.to_string());
     // Our pid can be the same number in an outer namespace. Its `/proc` then lists both.
-    ONE_NAMESPACE.load(Ordering::Relaxed)
-        || status(own).is_ok_and(|status| {
-            let one = status.nspid.is_none_or(|pids| pids.len() == 1);
-            ONE_NAMESPACE.store(one, Ordering::Relaxed);
-            one
-        })
+    if names_us && !ONE_NAMESPACE.load(Ordering::Relaxed) {
+        ONE_NAMESPACE
+            .store(status(own)?.nspid.is_none_or(|pids| pids.len() == 1), Ordering::Relaxed);
+    }
+    match names_us && ONE_NAMESPACE.load(Ordering::Relaxed) {
+        true => Ok(()),
+        false => Err(io::Error::other("there is no usable /proc")),
+    }
 }
 
 /// `fs::read` would ask for the size first, and then read in tiny steps: `/proc` files have none.
@@ -132,7 +139,14 @@ pub fn process_count() -> u64 {
     fs::metadata("/proc").map_or(0, |proc| proc.nlink())
 }
 
-/// The children of one thread. The file is a kernel option.
+/// Whether the kernel was built with the files that `children` reads.
+pub fn lists_children() -> bool {
+    static ANSWER: LazyLock<bool> =
+        LazyLock::new(|| fs::metadata(format!("/proc/self/task/{}/children", Pid::this())).is_ok());
+    *ANSWER
+}
+
+/// The children of one thread.
 pub fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
     let list = read(format!("/proc/{pid}/task/{thread}/children"))?;
     let list = String::from_utf8_lossy(&list);

@@ -44,6 +44,14 @@ impl Sample {
         Self { processes, threads: thread_groups(&pids), ports: connections(&pids, ports) }
     }
 
+    pub fn process_groups(&self) -> Vec<Group> {
+        let mut counts = BTreeMap::<&str, usize>::new();
+        self.processes.iter().for_each(|it| *counts.entry(&it.name).or_default() += 1);
+        largest_first(
+            counts.into_iter().map(|(name, count)| Group { name: name.into(), count }).collect(),
+        )
+    }
+
     pub fn thread_count(&self) -> Option<usize> {
         Some(self.threads.as_ref()?.iter().map(|group| group.count).sum())
     }
@@ -100,7 +108,10 @@ fn group(names: impl Iterator<Item = Vec<u8>>) -> Vec<Group> {
         let name = if varies { text::escape(&stem) + "*" } else { text::escape(&first) };
         Group { name, count }
     };
-    let mut groups: Vec<_> = by_stem.into_iter().map(named).collect();
+    largest_first(by_stem.into_iter().map(named).collect())
+}
+
+fn largest_first(mut groups: Vec<Group>) -> Vec<Group> {
     groups.sort_by_key(|group| std::cmp::Reverse(group.count));
     groups
 }

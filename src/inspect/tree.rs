@@ -40,32 +40,43 @@ pub struct Own {
     pub main_is_shell: bool,
 }
 
+#[derive(Default)]
+pub struct Tree {
+    pub processes: Vec<Process>,
+    /// Some of them were not known before.
+    pub has_grown: bool,
+    /// Why a part of `/proc` could not be read, so that there may be more.
+    pub gap: Option<io::Error>,
+}
+
 /// Every live process of the service, with all that the routing rules ask about it.
-pub fn survey(scope: &Scope) -> Vec<Process> {
-    let mut found = walk(scope, &mut |_| {});
+pub fn survey(scope: &Scope) -> Tree {
+    let mut tree = walk(scope, &mut |_| {});
+    let found = &mut tree.processes;
     if procfs::is_ours() {
         found.iter_mut().for_each(|process| describe(process, scope));
         if found.iter().any(|process| process.member.reads.is_some()) {
-            for Process { member, .. } in &mut found {
+            for Process { member, .. } in found {
                 let outputs = [1, 2].map(|fd| procfs::descriptor(member.pid, fd));
                 member.writes = outputs.into_iter().flatten().collect();
             }
         }
     }
-    found
+    tree
 }
 
 /// Every live process of the service. `visit` sees each one before its children are listed.
-pub fn walk(scope: &Scope, visit: &mut dyn FnMut(&Process)) -> Vec<Process> {
+pub fn walk(scope: &Scope, visit: &mut dyn FnMut(&Process)) -> Tree {
     let limit = getrlimit(Resource::RLIMIT_NOFILE).map_or(0, |(soft, _)| soft);
     let held = scope.known.iter().filter(|it| it.pidfd().is_some()).count() as u64;
     // Surveys can overlap, so each takes at most half of what there is.
     let pidfds = (limit.saturating_sub(SPARE_DESCRIPTORS) / 2).min(MOST_PIDFDS);
     let mut walk = Walk::new(visit, pidfds.saturating_sub(held));
-    if !procfs::is_ours() || walk.all(scope).is_err() {
-        walk.found = blind::find(scope, walk.pidfds_left > 0, walk.visit);
-    }
-    walk.found
+    let Err(error) = procfs::check().and_then(|()| walk.all(scope)) else {
+        return walk.tree;
+    };
+    let processes = blind::find(scope, walk.pidfds_left > 0, walk.visit);
+    Tree { processes, has_grown: false, gap: Some(error) }
 }
 
 /// The live children of a process, not pinned by pidfd.
@@ -75,7 +86,7 @@ pub fn children_of(parent: &Process) -> Vec<Process> {
 
 struct Walk<'a> {
     visit: &'a mut dyn FnMut(&Process),
-    found: Vec<Process>,
+    tree: Tree,
     seen: BTreeSet<Pid>,
     pidfds_left: u64,
     /// The children of every process on the machine, read at most once.
@@ -84,7 +95,7 @@ struct Walk<'a> {
 
 impl<'a> Walk<'a> {
     fn new(visit: &'a mut dyn FnMut(&Process), pidfds_left: u64) -> Self {
-        Self { visit, found: Vec::new(), seen: BTreeSet::new(), pidfds_left, by_parent: None }
+        Self { visit, tree: Tree::default(), seen: BTreeSet::new(), pidfds_left, by_parent: None }
     }
 
     fn all(&mut self, scope: &Scope) -> io::Result<()> {
@@ -97,6 +108,7 @@ impl<'a> Walk<'a> {
                 self.admit(process);
             }
         }
+        let known = self.tree.processes.len();
         if let Some(own) = scope.own {
             let mut us = Process::pin(Member::new(Pid::this(), Role::Wrapper, own.main), false);
             us.family_stdin = procfs::descriptor(us.pid(), 0);
@@ -111,7 +123,7 @@ impl<'a> Walk<'a> {
             }
         }
         let mut next = 0;
-        while let Some(parent) = self.found.get(next) {
+        while let Some(parent) = self.tree.processes.get(next) {
             let mut parent = parent.clone();
             next += 1;
             if scope.only_main && parent.member.role == Role::Main {
@@ -123,18 +135,27 @@ impl<'a> Walk<'a> {
                 children.into_iter().for_each(|child| self.admit(child));
             }
         }
+        self.tree.has_grown = self.tree.processes.len() > known;
         Ok(())
     }
 
     fn admit(&mut self, process: Process) {
         (self.visit)(&process);
         self.seen.insert(process.pid());
-        self.found.push(process);
+        self.tree.processes.push(process);
     }
 
     fn pinned_children(&mut self, parent: &Process) -> Vec<Process> {
-        let pids = self.children(parent).unwrap_or_default();
+        let pids = self.children(parent).unwrap_or_else(|error| self.note(error));
         pids.into_iter().filter_map(|pid| self.pin_child(pid, parent)).collect()
+    }
+
+    /// Notes a failed read, unless it only says that a process has gone, and stands in with nothing.
+    fn note<T: Default>(&mut self, error: io::Error) -> T {
+        if !procfs::is_gone(&error) {
+            self.tree.gap = Some(error);
+        }
+        T::default()
     }
 
     /// Pins `pid` if it is new to us, alive, and truly a child of `parent`.
@@ -152,7 +173,8 @@ impl<'a> Walk<'a> {
             Err(_) if parent.pid() == Pid::this() && is_child(pid) => {
                 child.member.parent = Some(parent.pid());
             }
-            Ok(_) | Err(_) => return None,
+            Ok(_) => return None,
+            Err(error) => return self.note(error),
         }
         self.pidfds_left = self.pidfds_left.saturating_sub(1);
         child.family_stdin.clone_from(&parent.family_stdin);
@@ -163,22 +185,12 @@ impl<'a> Walk<'a> {
     /// whichever is fewer.
     fn children(&mut self, parent: &Process) -> io::Result<Vec<Pid>> {
         let pid = parent.pid();
-        if parent.threads == 1 || parent.threads < procfs::process_count() {
-            match procfs::children(pid, pid) {
-                Ok(mut children) => {
-                    let others = (parent.threads > 1).then(|| procfs::thread_ids(pid));
-                    for thread in others.into_iter().flatten().flatten().filter(|it| *it != pid) {
-                        children.extend(procfs::children(pid, thread).unwrap_or_default());
-                    }
-                    return Ok(children);
-                }
-                Err(_)
-                    if Path::new("/proc/thread-self/children").exists() && pid != Pid::this() =>
-                {
-                    return Ok(Vec::new());
-                }
-                Err(_) => {}
-            }
+        let has_few_threads = parent.threads == 1 || parent.threads < procfs::process_count();
+        if has_few_threads && procfs::lists_children() {
+            let threads = if parent.threads == 1 { vec![pid] } else { procfs::thread_ids(pid)? };
+            let lists = threads.into_iter().map(|thread| procfs::children(pid, thread));
+            let lists = lists.filter(|list| !list.as_ref().is_err_and(procfs::is_gone));
+            return Ok(lists.collect::<io::Result<Vec<_>>>()?.concat());
         }
         let by_parent = match &mut self.by_parent {
             Some(by_parent) => by_parent,
@@ -191,8 +203,11 @@ impl<'a> Walk<'a> {
 fn children_by_parent() -> io::Result<BTreeMap<Pid, Vec<Pid>>> {
     let mut by_parent = BTreeMap::<_, Vec<_>>::new();
     for pid in procfs::pids()? {
-        if let Ok(stat) = procfs::stat(pid) {
-            by_parent.entry(Pid::from_raw(stat.ppid)).or_default().push(pid);
+        match procfs::stat(pid) {
+            Ok(stat) => by_parent.entry(Pid::from_raw(stat.ppid)).or_default().push(pid),
+            Err(error)
+                if procfs::is_gone(&error) || error.kind() == io::ErrorKind::PermissionDenied => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(by_parent)

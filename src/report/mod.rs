@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 
 pub use event::{Cause, Ending, Event, Killer, Progress, Stage, State, Status, Stopping, Verdict};
 pub use live::LiveLine;
-pub use text::verdict_message;
+pub use text::{remaining, verdict_message};
 pub use writer::flush;
 
 static STYLE: OnceLock<Style> = OnceLock::new();

@@ -91,19 +91,26 @@ pub fn verdict_message(verdict: &Verdict) -> String {
     ];
     line.extend(parts.into_iter().flatten());
     if !verdict.unsignalled.is_empty() {
-        let _ =
-            write!(line, "; never got the stop signal: {}", labels(&verdict.unsignalled, NAMES));
+        let _ = write!(
+            line,
+            "; never got the stop signal: {}",
+            labels(&verdict.unsignalled, if verdict.unsignalled.len() > NAMES { 1 } else { NAMES })
+        );
     }
     line
 }
 
-fn remaining(sample: &Sample) -> String {
-    let processes = labels(&sample.processes, NAMES);
+/// What a progress line or a verdict says is still running.
+pub fn remaining(sample: &Sample) -> String {
+    let processes = match sample.processes.len() {
+        ..=NAMES => labels(&sample.processes, NAMES),
+        _ => grouped(&sample.process_groups(), NAMES),
+    };
     let process_count = count(sample.processes.len(), "process");
     let mut line = match sample.threads.as_ref().zip(sample.thread_count()) {
         Some((groups, total)) => {
             let mut line =
-                format!("{} still running: {}", count(total, "thread"), threads(groups, GROUPS));
+                format!("{} still running: {}", count(total, "thread"), grouped(groups, GROUPS));
             if sample.processes.len() > 1 {
                 let _ = write!(line, "; {process_count}: {processes}");
             }
@@ -124,7 +131,7 @@ fn status(status: &Status) -> String {
     if let Some(sample) = &status.sample {
         let threads = sample.threads.as_ref().zip(sample.thread_count());
         let threads =
-            threads.map(|(groups, total)| format!("{total}: {}", self::threads(groups, IN_STATUS)));
+            threads.map(|(groups, total)| format!("{total}: {}", grouped(groups, IN_STATUS)));
         let ports = sample.ports.as_ref().map(|ports| match ports.len() {
             0 => "none".into(),
             _ => brief(ports.iter().map(connections), IN_STATUS),
@@ -145,7 +152,7 @@ fn status(status: &Status) -> String {
     lines
 }
 
-fn threads(groups: &[Group], most: usize) -> String {
+fn grouped(groups: &[Group], most: usize) -> String {
     let group = |it: &Group| {
         if it.count == 1 { it.name.clone() } else { format!("{} x{}", it.name, it.count) }
     };

@@ -259,7 +259,8 @@ impl Service for Child {
         self.has_children && (self.is_stale || !self.waiting_relays.is_empty())
     }
 
-    fn surveyed(&mut self) {
+    /// A gap loses a wrapper nothing: what it misses becomes its child in the end.
+    fn surveyed(&mut self, _gap: Option<std::io::Error>) {
         self.topmost = self.members.topmost().map(|it| it.pid).collect();
         // A survey that began before the main process exited is out of date already.
         self.is_stale =
@@ -309,7 +310,8 @@ impl Service for Child {
         self.has_killed_main |= self.status.is_none();
         let _ = kill::own_group(self.pid(), Signal::KILL);
         self.send(Signal::KILL, None);
-        self.members.kill_held(&self.members.iter().map(|it| it.pid).collect::<Vec<_>>());
+        self.members
+            .signal_held(&self.members.iter().map(|it| it.pid).collect::<Vec<_>>(), Signal::KILL);
     }
 
     fn life(&self) -> Life {

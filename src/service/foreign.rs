@@ -10,9 +10,11 @@ use nix::unistd::Pid;
 
 use super::target::Target;
 use super::{Demand, Life, Members, Service};
+use crate::error::describe;
 use crate::inspect::sample::Named;
 use crate::inspect::tree::Scope;
 use crate::pidfile::{Record, RecordFile};
+use crate::report;
 use crate::shutdown::{Member, Role};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::Note;
@@ -31,6 +33,7 @@ pub struct Foreign {
     /// A grace was given, which also bounds the wrappers' families.
     overrules: bool,
     has_signalled: bool,
+    has_warned: bool,
     only_waits: bool,
     interrupts: SignalSet,
 }
@@ -49,6 +52,7 @@ impl Foreign {
             only_main,
             overrules,
             has_signalled: false,
+            has_warned: false,
             only_waits: false,
             interrupts,
         };
@@ -120,7 +124,13 @@ impl Service for Foreign {
         false
     }
 
-    fn surveyed(&mut self) {}
+    fn surveyed(&mut self, gap: Option<std::io::Error>) {
+        if let Some(error) = gap.filter(|_| !self.only_main && !self.has_warned) {
+            self.has_warned = true;
+            let cause = describe(&error);
+            report::warn(&format!("descendants cannot be seen ({cause}), and may be left running"));
+        }
+    }
 
     fn has_unwatched(&self) -> bool {
         self.members.descriptors().next().is_none()
@@ -147,8 +157,11 @@ impl Service for Foreign {
         }
     }
 
-    /// Killing what is known would lose its children to init, so that is left to the sweep.
+    /// Killing what is known would lose its children to init, so it is only suspended here, and
+    /// killed by the sweep.
     fn kill_at_once(&mut self) {
+        let pids: Vec<_> = self.doomed(false).iter().map(|it| it.pid).collect();
+        self.members.signal_held(&pids, if self.only_main { Signal::KILL } else { Signal::STOP });
         self.has_signalled = true;
         if self.overrules {
             self.tell_wrappers(Signal::TERM, Note::KillNow);

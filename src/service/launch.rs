@@ -72,6 +72,9 @@ impl Launch {
         }
         result.map_err(|(step, errno)| match step {
             Step::Exec => executable.explain(errno),
+            Step::Fork if errno == Errno::EAGAIN => {
+                Error::failed("cannot start a process: the limit on processes is reached")
+            }
             Step::Fork => Error::os("cannot start a process", errno),
             Step::User => Error::os("cannot change to the --user", errno),
             Step::Directory => {

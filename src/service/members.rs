@@ -72,10 +72,10 @@ impl Members {
         }
     }
 
-    /// Kills those of `pids` that can be signalled with no look at `/proc`.
-    pub fn kill_held(&self, pids: &[Pid]) {
+    /// Signals those of `pids` that can be signalled with no look at `/proc`.
+    pub fn signal_held(&self, pids: &[Pid], signal: Signal) {
         for process in pids.iter().filter_map(|pid| self.get(*pid)).filter(|it| it.is_held()) {
-            let _ = process.signal(Signal::KILL, None);
+            let _ = process.signal(signal, None);
         }
     }
 

@@ -12,6 +12,7 @@ pub mod target;
 mod terminal;
 pub mod user;
 
+use std::io;
 use std::time::Duration;
 
 pub use child::{Child, Settings as ChildSettings};
@@ -46,7 +47,8 @@ pub trait Service {
     /// Whether it needs a survey for a purpose of its own.
     fn wants_survey(&self) -> bool;
 
-    fn surveyed(&mut self);
+    /// The members are up to date, but for a `gap` in what could be read.
+    fn surveyed(&mut self, gap: Option<io::Error>);
 
     /// Whether it has a process whose exit would wake nobody.
     fn has_unwatched(&self) -> bool;

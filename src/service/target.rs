@@ -110,9 +110,7 @@ fn by_port(port: u16) -> Result<Option<Process>> {
     if listeners.is_empty() {
         return Ok(None);
     }
-    if !procfs::is_ours() {
-        return Err(unknown(std::io::Error::other("there is no usable /proc")));
-    }
+    procfs::check().map_err(unknown)?;
     let mut seen = BTreeSet::<u64>::new();
     let mut holds_one = |pid: Pid| {
         let mut held = BTreeSet::new();

@@ -116,6 +116,16 @@ pub fn trim_heap() {
     unsafe { libc::malloc_trim(0) };
 }
 
+/// Keeps glibc from reserving 64 MB of address space for each thread, and from holding on to
+/// big blocks that have been freed.
+pub fn share_one_heap() {
+    // SAFETY: the calls take no pointer, and lock the heap themselves.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+    }
+}
+
 /// Keeps name look-ups to the sources built into glibc. A static binary that follows
 /// nsswitch.conf loads the host's modules, and crashes when they belong to another glibc.
 pub fn use_built_in_name_sources() {

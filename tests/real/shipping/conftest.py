@@ -27,9 +27,7 @@ def podman(store: Podman) -> Iterator[Podman]:
 
 @pytest.fixture(scope="session")
 def lameduck_image(store: Podman) -> str:
-    files = {name: ROOT / name for name in ("LICENSE", ".dockerignore")}
-    files["target/release/lameduck"] = LAMEDUCK
-    return store.build("lameduck", (ROOT / "Dockerfile").read_text(), files)
+    return store.build_lameduck("lameduck", {"target/release/lameduck": LAMEDUCK})
 
 
 @pytest.fixture(scope="session")

@@ -61,6 +61,11 @@ class Podman:
         )
         return tag
 
+    def build_lameduck(self, tag: str, binaries: Mapping[str, Path], *options: str) -> str:
+        """Builds the checkout's own Dockerfile, as if the checkout held `binaries`."""
+        files = {name: ROOT / name for name in ("LICENSE", ".dockerignore")}
+        return self.build(tag, (ROOT / "Dockerfile").read_text(), {**files, **binaries}, *options)
+
     def inside_network_of(self, container: str) -> list[str]:
         """The prefix that makes a command of this machine see the container's loopback."""
         return ["nsenter", "--net", "--target", self("inspect", "-f", "{{.State.Pid}}", container)]

@@ -92,6 +92,7 @@ def test_in_single_mode_only_the_main_process_gets_it(processes, command):
 def test_r_rewrites_a_signal_once_and_the_last_rule_wins(processes, init, options, sent, seen):
     service = start_listener(processes, init, *options.split())
     service.signal(sent)
+    service.wait_for("main got", count=len(seen))
     assert signals_seen(service) == seen
 
 

@@ -29,9 +29,26 @@ def test_the_shell_completes_an_option(processes, tmp_path, shell, script):
     assert completed.stdout.split()[0] == "--pidfile"
 
 
-def test_zsh_completes_an_option(tmp_path):
-    with pexpect.spawn("zsh", ["-f"], cwd=tmp_path, timeout=PATIENCE, encoding="utf-8") as zsh:
-        zsh.sendline(f"fpath+={COMPLETIONS}; autoload compinit; compinit -u -D; echo $((6 * 7))up")
-        zsh.expect("42up")
-        zsh.send("lameduck stop --pidf\t")
-        zsh.expect("ile")
+@pytest.fixture
+def zsh(tmp_path):
+    with pexpect.spawn("zsh", ["-f"], cwd=tmp_path, timeout=PATIENCE, encoding="utf-8") as shell:
+        shell.sendline(f"fpath+={COMPLETIONS}; autoload compinit; compinit -u -D; echo $((6*7))up")
+        shell.expect("42up")
+        yield shell
+
+
+def after_tab(zsh, line):
+    """What the terminal shows between a Tab at the end of `line` and the next key."""
+    zsh.send(f"{line}\t%")
+    zsh.expect_exact(line.split()[-1])
+    zsh.expect_exact("%")
+    return zsh.before
+
+
+def test_zsh_completes_an_option(zsh):
+    assert "ile" in after_tab(zsh, "lameduck stop --pidf")
+
+
+@pytest.mark.parametrize("option", ["--rewrite", "--user"])
+def test_zsh_copes_with_a_value_name_that_holds_a_colon(zsh, option):
+    assert "not found" not in after_tab(zsh, f"lameduck {option} ")

@@ -93,3 +93,10 @@ def test_the_deb_installs_on_debian_and_does_the_main_job(processes, podman, deb
     service.wait_for("ready\n")
     podman("kill", "--signal=TERM", "debian")
     finish_job(service, processes.directory / "gate")
+
+
+def test_the_dockerfile_takes_a_released_binary(podman, dist):
+    binary = "dist/x86_64/lameduck"
+    files = {binary: dist.parent / binary}
+    image = podman.build_lameduck("released", files, f"--build-arg=BINARY={binary}")
+    assert podman("run", image, "--version") == f"lameduck {VERSION}"

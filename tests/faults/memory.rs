@@ -29,7 +29,7 @@ fn an_address_space_that_can_hardly_grow_breaks_nothing() {
     with_room_for(1024);
 }
 
-/// A thread's stack is 2 MB unless lameduck asks for another size.
+/// There is room for a default stack of 2 MB, and little more.
 #[test]
 fn a_thread_does_not_take_the_last_of_the_address_space() {
     isolate!();

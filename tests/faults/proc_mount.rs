@@ -88,27 +88,36 @@ fn a_stat_that_cannot_be_read_does_not_delay_the_kill() {
 
 /// A PID namespace whose processes see the sandbox's `/proc`.
 struct Nested {
-    init: Puppet,
     enter: String,
+    /// The first is PID 1, and the parent of the others.
+    bystanders: Vec<Puppet>,
 }
 
 impl Nested {
+    /// The next process to enter gets the pid that `/proc` shows for the bystanders' parent.
     fn new() -> Self {
-        let outer = spawn("unshare --pid --fork puppet init").pid();
-        let init = Puppet::ready("init");
-        let enter = format!("nsenter --pid --target {}", only_child(outer));
-        Self { init, enter }
+        let init = only_child(spawn("unshare --pid --fork puppet init").pid());
+        let enter = format!("nsenter --pid --target {init}");
+        let mut nested = Self { enter, bystanders: vec![Puppet::ready("init")] };
+        nested.fill_up_to(init - 1);
+        nested
     }
 
     /// Gives a bystander each free number that `/proc` shows, so any pid read there hits one.
-    fn fill(&self) -> Vec<Puppet> {
-        let highest = procfs::processes().into_iter().max().unwrap();
-        let mut bystanders: Vec<Puppet> = Vec::new();
-        while bystanders.last().is_none_or(|last| last.pid() <= highest) {
-            let name = format!("bystander{}", bystanders.len());
-            bystanders.push(self.init.child(&name));
+    fn fill(&mut self) {
+        self.fill_up_to(procfs::processes().into_iter().max().unwrap());
+    }
+
+    fn fill_up_to(&mut self, highest: Pid) {
+        while self.bystanders.iter().all(|it| it.pid() < highest) {
+            let name = format!("bystander{}", self.bystanders.len());
+            self.bystanders.push(self.bystanders[0].child(&name));
         }
-        bystanders
+    }
+
+    #[track_caller]
+    fn is_untouched(&self) {
+        self.bystanders.iter().for_each(|it| it.has_got(&[]));
     }
 }
 
@@ -121,33 +130,32 @@ const SERVICE: &str = "puppet main obey 'spawn=puppet worker'";
 #[test]
 fn a_wrapper_signals_no_pid_from_the_proc_of_another_namespace() {
     isolate!();
-    let nested = Nested::new();
+    let mut nested = Nested::new();
     let entered = spawn(&format!("{} lameduck --grace 1s {SERVICE}", nested.enter));
     let (main, _) = (Puppet::ready("main"), Puppet::ready("worker"));
     let wrapper = only_child(entered.pid());
     let worker = only_child(only_child(wrapper));
-    let bystanders = nested.fill();
+    nested.fill();
 
     signal::send(wrapper, "TERM");
     entered.wait().exits(137);
     assert_eq!(main.signals(), ["TERM"]);
     assert!(!procfs::is_alive(worker));
-    bystanders.iter().chain([&nested.init]).for_each(|it| it.has_got(&[]));
+    nested.is_untouched();
 }
 
 #[test]
 fn stop_signals_no_pid_from_the_proc_of_another_namespace() {
     isolate!();
-    let nested = Nested::new();
-    // Its pid is 2, which in `/proc` is this test, the ancestor of every process.
+    let mut nested = Nested::new();
     let entered = spawn(&format!("{} {SERVICE}", nested.enter));
     let (main, _) = (Puppet::ready("main"), Puppet::ready("worker"));
-    let bystanders = nested.fill();
+    nested.fill();
 
     let line = format!("{} lameduck stop --grace 1s {}", nested.enter, main.pid());
     spawn(&line).wait().exits(0).says("may be left running");
     entered.wait().exits(0);
-    bystanders.iter().chain([&nested.init]).for_each(|it| it.has_got(&[]));
+    nested.is_untouched();
 }
 
 #[test]

@@ -73,7 +73,12 @@ impl Plan {
             seed,
             role,
             nodes,
-            grace: ms(if ample { 10_000 } else { rng.u64(1..30) }),
+            grace: ms(match rng.u8(..8) {
+                _ if ample => 10_000,
+                // Long enough for an early kill to stand out from the time that a kill takes.
+                0 => 150,
+                _ => rng.u64(1..30),
+            }),
             ample,
             request: is_asked.then(|| Request::new(rng, role)),
             signal: ["TERM", "RTMIN+3"][rng.usize(..2)],

@@ -105,10 +105,8 @@ fn stop(
     let plan =
         if let Cause::Exit(_) = request.cause { given.plan.without_holds() } else { given.plan };
     let conclusion = driver.stop(&Stop { plan, ..given.clone() }, request, |service| {
-        let Request { cause, signal } = request;
         let stopping = Stopping {
-            cause,
-            signal,
+            request,
             targets: service.heads(),
             grace: plan.grace,
             kills: true,

@@ -3,8 +3,11 @@
 //! The loop itself never blocks on anything but its wait: `/proc` is read in lanes, hooks run in
 //! other processes or threads, and reports are queued.
 
+mod draining;
+mod dump;
 mod lane;
 mod progress;
+mod rounds;
 mod serve;
 mod stop;
 mod surveys;
@@ -13,8 +16,9 @@ mod wait;
 
 use std::time::{Duration, Instant};
 
+pub use dump::Dump;
 pub use serve::{Milestone, Startup};
-pub use stop::{Conclusion, Dump, Stop};
+pub use stop::{Conclusion, Stop};
 use surveys::Surveys;
 use wait::Waiter;
 
@@ -63,10 +67,6 @@ impl<S: Service> Driver<S> {
 
     pub fn service(&self) -> &S {
         &self.service
-    }
-
-    pub fn service_mut(&mut self) -> &mut S {
-        &mut self.service
     }
 
     /// Runs the post-stop hooks, one after another.

@@ -2,21 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use nix::unistd::Pid;
-
-use super::lane::Lane;
+use super::draining::Draining;
+use super::dump::{Dump, Dumper};
 use super::progress::Progresses;
 use super::surveys::Mode;
 use super::{Driver, News, hook_failure, verdict};
 use crate::hook::Hook;
-use crate::inspect::drain::{self, Drain, Reading};
-use crate::inspect::ports::Ports;
-use crate::inspect::procfs::{self, Moment};
-use crate::inspect::sweep;
-use crate::inspect::threads::dumps_on_quit;
+use crate::inspect::procfs::Moment;
+use crate::inspect::{drain, sweep};
 use crate::report::{self, Cause, Stage, Verdict};
 use crate::service::{Demand, Life, Request, Service};
-use crate::shutdown::{Action, Event, Member, Phase, Plan, Shutdown};
+use crate::shutdown::{Action, Event, Phase, Plan, Shutdown};
 use crate::signal::Signal;
 
 /// A sweep that reaches fewer processes than this in so long is stuck in `/proc`. What is known is
@@ -33,14 +29,6 @@ pub struct Stop {
     pub progress: Duration,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-pub enum Dump {
-    #[default]
-    ForJvms,
-    Never,
-    With(Signal),
-}
-
 pub enum Conclusion {
     Verdict(Box<Verdict>),
     /// `stop` was interrupted by this signal.
@@ -52,14 +40,8 @@ struct Run<'a, S> {
     settings: &'a Stop,
     machine: Shutdown,
     progress: Progresses,
-    drain_lane: Lane<(Drain, Reading)>,
-    /// The drain between readings, and when the next is due.
-    drain: Option<(Drain, Instant)>,
-    dump_lane: Lane<Vec<Pid>>,
-    scout_lane: Lane<Ports>,
-    has_surveyed: bool,
-    /// What held the drain at its last reading.
-    holder: Option<String>,
+    draining: Draining,
+    dumper: Dumper,
     /// When to look at the sweep's pace, and its count at the last look.
     sweep_check: Option<(Instant, usize)>,
     evidence: verdict::Evidence,
@@ -86,12 +68,8 @@ impl<S: Service> Driver<S> {
                 now,
             ),
             progress: Progresses::new(now, settings.progress, &settings.drain.ports, is_wrapper),
-            drain_lane: Lane::default(),
-            drain: None,
-            dump_lane: Lane::default(),
-            scout_lane: Lane::default(),
-            has_surveyed: false,
-            holder: None,
+            draining: Draining::default(),
+            dumper: Dumper::default(),
             sweep_check: None,
             evidence: verdict::Evidence::default(),
         };
@@ -107,6 +85,7 @@ impl<S: Service> Driver<S> {
             run.act();
             if let Phase::Done(outcome) = run.machine.phase() {
                 run.progress.collect();
+                run.evidence.dump = run.dumper.sent;
                 let elapsed = run.machine.began().elapsed();
                 let verdict = run.evidence.verdict(
                     outcome,
@@ -158,31 +137,17 @@ impl<S: Service> Run<'_, S> {
         }
         if news.surveyed {
             self.machine.handle(Event::Surveyed(&self.driver.service.doomed(true)), now);
-            if !std::mem::replace(&mut self.has_surveyed, true) {
-                let (mut ports, pids) = (Ports::new(&self.settings.drain.ports), self.pids());
-                self.scout_lane.start(move || {
-                    let _ = ports.find(&pids);
-                    ports
-                });
-            }
+            self.draining.scout(&self.settings.drain, self.driver.service.members());
         }
-        if let Some(ports) = self.scout_lane.collect() {
-            self.drain = Some((Drain::new(self.settings.drain.clone(), ports.clone()), now));
+        if let Some(ports) = self.draining.collect_ports(&self.settings.drain, now) {
             self.progress.use_ports(ports);
             self.machine.handle(Event::Scouted, now);
         }
-        if let Some((drain, reading)) = self.drain_lane.collect() {
-            reading.warnings.iter().for_each(|warning| report::warn(warning));
-            self.holder = reading.holder;
-            self.drain = reading.again.map(|at| (drain, at));
-            if self.drain.is_none() {
-                self.machine.handle(Event::Drained, now);
-            }
+        if self.draining.collect_reading() {
+            self.machine.handle(Event::Drained, now);
         }
-        if let Some(jvms) =
-            self.dump_lane.collect().filter(|_| self.machine.phase() == Phase::Countdown)
-        {
-            self.send_dump(&jvms, Signal::QUIT);
+        if self.machine.phase() == Phase::Countdown {
+            self.dumper.advance(&mut self.driver.service);
         }
         None
     }
@@ -203,7 +168,11 @@ impl<S: Service> Run<'_, S> {
                 }
                 Action::Signal(pid, signal) => service.members().signal(pid, signal),
                 Action::OfferKill => report::note("already stopping (Ctrl+C again kills now)"),
-                Action::Dump => self.dump(),
+                Action::Dump => {
+                    // The verdict names the threads of this last sample.
+                    self.progress.sample(service);
+                    self.dumper.start(self.settings.dump, service, &self.machine);
+                }
                 Action::Kill => {
                     service.kill_at_once();
                     self.evidence = verdict::Evidence::gather(service, &self.machine);
@@ -240,14 +209,7 @@ impl<S: Service> Run<'_, S> {
             wakes.push(self.progress.next_wake());
         }
         if stage == Some(Stage::Drain) {
-            if let Some((mut drain, _)) = self.drain.take_if(|(_, at)| *at <= now) {
-                let pids = self.pids();
-                self.drain_lane.start(move || {
-                    let reading = drain.read(&pids);
-                    (drain, reading)
-                });
-            }
-            wakes.push(self.drain.as_ref().map(|(_, at)| *at));
+            wakes.push(self.draining.advance(service.members(), now));
         }
         wakes.push(self.check_sweep(now));
         wakes.into_iter().flatten().fold(now + Duration::from_secs(1), Instant::min)
@@ -266,12 +228,8 @@ impl<S: Service> Run<'_, S> {
         self.sweep_check.map(|(at, _)| at)
     }
 
-    fn pids(&mut self) -> Vec<Pid> {
-        self.driver.service.members().workers().map(|it| it.pid).collect()
-    }
-
     fn warn_of_cut(&self, phase: Phase) {
-        let what = match (phase, &self.holder) {
+        let what = match (phase, &self.draining.holder) {
             (Phase::Hook(index), _) => {
                 format!("the pre-stop hook ({})", self.settings.pre_stop[index].label())
             }
@@ -280,43 +238,5 @@ impl<S: Service> Run<'_, S> {
             (_, None) => "the drain".into(),
         };
         report::warn(&format!("{what} was cut short, as only the reserve is left"));
-    }
-
-    fn dump(&mut self) {
-        let service = &mut self.driver.service;
-        self.progress.sample(service);
-        let members = service.doomed(false);
-        let pids = |rule: &dyn Fn(&Member) -> bool| {
-            members.iter().filter(|it| rule(it)).map(|it| it.pid).collect()
-        };
-        match self.settings.dump {
-            Dump::Never => {}
-            Dump::ForJvms => {
-                let members: Vec<Member> = members.into_iter().cloned().collect();
-                let is_jvm = |it: &&Member| procfs::is_ours() && dumps_on_quit(it);
-                self.dump_lane
-                    .start(move || members.iter().filter(is_jvm).map(|it| it.pid).collect());
-            }
-            // A start script that does not catch it would only die of it.
-            Dump::With(signal) => {
-                let mut pids: Vec<_> = pids(&|it| it.catches.contains(signal));
-                if pids.is_empty() {
-                    pids = members
-                        .iter()
-                        .filter(|it| self.machine.has_signalled(it))
-                        .map(|it| it.pid)
-                        .collect();
-                }
-                self.evidence.dump = (!pids.is_empty()).then_some(signal);
-                self.send_dump(&pids, signal);
-            }
-        }
-    }
-
-    fn send_dump(&mut self, pids: &[Pid], signal: Signal) {
-        pids.iter().for_each(|pid| self.driver.service.members().signal(*pid, signal));
-        if !pids.is_empty() {
-            report::note(&format!("time is nearly up, sent {signal} for a stack dump"));
-        }
     }
 }

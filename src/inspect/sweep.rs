@@ -13,6 +13,7 @@ use crate::signal::Signal;
 const SETTLING: Duration = Duration::from_millis(20);
 /// How long new processes may keep turning up. Under one that we may not suspend, they never stop.
 const GROWING: Duration = Duration::from_secs(2);
+const MANY_THREADS: u64 = 2000;
 
 static VISITS: AtomicUsize = AtomicUsize::new(0);
 
@@ -24,27 +25,38 @@ pub fn visits() -> usize {
 /// Sends SIGKILL to every process in `scope` but its wrappers, and returns those found.
 pub fn kill(mut scope: Scope) -> Tree {
     // A wrapper adopts the children of what it kills, and finds them on its next sweep.
-    if scope.own.is_some() || scope.only_main {
-        return walk(&scope, &mut |process| send(process, Signal::KILL));
+    if scope.own.is_none() && !scope.only_main {
+        suspend(&mut scope);
+        // Children first: the death of a parent can continue a suspended group, with SIGHUP.
+        scope.known.iter().rev().for_each(|process| send(process, Signal::KILL));
     }
-    // A foreign process's children go to init, out of sight. So nothing is killed until the whole
-    // tree stands still.
+    walk(&scope, &mut |process| send(process, Signal::KILL))
+}
+
+/// Suspending a process wakes each of its threads, which delays the kill as much as the kill itself
+/// takes. One with very many is slow to die, and keeps its children until then. So those are listed
+/// right before its SIGKILL and right after.
+pub fn is_worth_suspending(process: &Process) -> bool {
+    process.member.role != Role::Wrapper && process.threads < MANY_THREADS
+}
+
+/// A foreign process's children go to init when it dies, out of sight. So nothing is killed until
+/// the whole tree stands still, and is known.
+fn suspend(scope: &mut Scope) {
     let began = Instant::now();
     loop {
         let mut is_still = true;
-        let tree = walk(&scope, &mut |process| {
+        let tree = walk(scope, &mut |process| {
             VISITS.fetch_add(1, Ordering::Relaxed);
-            if !process.member.suspended && process.member.role != Role::Wrapper {
+            if !process.member.suspended && is_worth_suspending(process) {
                 is_still = false;
                 send(process, Signal::STOP);
             }
         });
-        if is_still || began.elapsed() > if tree.has_grown { GROWING } else { SETTLING } {
-            // Children first: the death of a parent can continue a suspended group, with SIGHUP.
-            tree.processes.iter().rev().for_each(|process| send(process, Signal::KILL));
-            return tree;
-        }
         scope.known = tree.processes;
+        if is_still || began.elapsed() > if tree.has_grown { GROWING } else { SETTLING } {
+            return;
+        }
         thread::yield_now();
     }
 }

@@ -22,6 +22,7 @@ const JVM_HOUSEKEEPING: &[&str] = &[
     "C1 Compiler", "C2 Compiler", "JVMCI", "Monitor Deflati", "Notification Th", "Common-Cleaner",
     "Sweeper thread", "Attach Listener", "process reaper", "DestroyJavaVM", "StringDedup", "JFR ",
     "SIGTERM handler", "SIGINT handler", "SIGHUP handler", "ArchiveWorker", "Surrogate Locke",
+    "Cleaner-",
     "GC Thread#", "ParGC Thread#", "G1 ", "CMS ", "Shenandoah ", "RuntimeWorker#", "ZDirector",
     "ZStat", "ZWorker", "ZDriver", "ZUnmapper", "ZUncommitter", "XWorker", "XDriver", "XStat",
 ];

@@ -131,9 +131,7 @@ pub(super) fn without_wrapper(
     }
     match pid_file {
         Some(pid_file) => foreign(pid_file),
-        None => Ok(Found::Absent(
-            record.and_then(|it| it.verdict).map(|it| text::escape(it.message.as_bytes())),
-        )),
+        None => Ok(Found::Absent(record.and_then(|it| it.verdict).map(|it| it.message))),
     }
 }
 

@@ -85,7 +85,13 @@ impl Record {
     }
 
     pub fn parse(content: &[u8]) -> Option<Self> {
-        serde_json::from_slice(content).ok()
+        let mut record: Self = serde_json::from_slice(content).ok()?;
+        // The message is shown again, and the file may be somebody else's.
+        record
+            .verdict
+            .iter_mut()
+            .for_each(|it| it.message.retain(|character| !character.is_control()));
+        Some(record)
     }
 
     /// The time to its deadline, once it has one.

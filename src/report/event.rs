@@ -20,14 +20,20 @@ pub enum Event<'a> {
 }
 
 pub struct Stopping {
-    pub cause: Cause,
-    pub signal: Signal,
+    pub request: Request,
     pub targets: Vec<Named>,
     pub grace: Option<Duration>,
     /// False if the deadline only makes `stop` fail.
     pub kills: bool,
     /// The targets are wrappers, whose own deadlines apply.
     pub delegated: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Request {
+    pub cause: Cause,
+    /// The stop signal.
+    pub signal: Signal,
 }
 
 /// Why a shutdown began.

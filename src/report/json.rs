@@ -12,7 +12,7 @@ const LONGEST_LIST: usize = 20;
 pub fn object(event: &Event) -> Value {
     let (name, mut fields, sample) = match event {
         Event::Stopping(it) => {
-            let cause = match it.cause {
+            let cause = match it.request.cause {
                 Cause::Signal(_) => "signal",
                 Cause::CtrlC => "ctrl-c",
                 Cause::Command => "command",
@@ -21,7 +21,7 @@ pub fn object(event: &Event) -> Value {
             };
             let fields = json!({
                 "cause": cause,
-                "signal": it.signal.to_string(),
+                "signal": it.request.signal.to_string(),
                 "processes": cut(&it.targets),
                 "grace_ms": it.grace.map(millis),
             });

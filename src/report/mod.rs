@@ -11,7 +11,9 @@ mod writer;
 use std::io::Write;
 use std::sync::OnceLock;
 
-pub use event::{Cause, Ending, Event, Killer, Progress, Stage, State, Status, Stopping, Verdict};
+pub use event::{
+    Cause, Ending, Event, Killer, Progress, Request, Stage, State, Status, Stopping, Verdict,
+};
 pub use live::LiveLine;
 pub use text::{remaining, verdict_message};
 pub use writer::flush;

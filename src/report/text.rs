@@ -39,11 +39,11 @@ pub fn message(event: &Event) -> String {
 
 fn stopping(event: &Stopping) -> String {
     let targets = labels(&event.targets, NAMES);
-    let mut line = match event.cause {
+    let mut line = match event.request.cause {
         Cause::Signal(signal) => format!("{signal} received, stopping {targets}"),
         Cause::CtrlC => format!("SIGINT received, stopping {targets}"),
         Cause::Command if event.delegated => format!("stopping {targets} through its wrapper"),
-        Cause::Command => format!("stopping {targets} with {}", event.signal),
+        Cause::Command => format!("stopping {targets} with {}", event.request.signal),
         Cause::Exit(code) => format!("{targets} exited with {code}, stopping what it left behind"),
         Cause::NotReady => format!("not ready in time, stopping {targets}"),
     };
@@ -53,7 +53,7 @@ fn stopping(event: &Stopping) -> String {
         (None, _) if event.delegated => ", whose deadline applies".into(),
         (None, _) => ", with no deadline".into(),
     };
-    if event.cause == Cause::CtrlC {
+    if event.request.cause == Cause::CtrlC {
         line += " (Ctrl+C again kills now)";
     }
     line

@@ -12,6 +12,7 @@ use super::target::Target;
 use super::{Demand, Life, Members, Service};
 use crate::error::describe;
 use crate::inspect::sample::Named;
+use crate::inspect::sweep::is_worth_suspending;
 use crate::inspect::tree::Scope;
 use crate::pidfile::{Record, RecordFile};
 use crate::report;
@@ -85,9 +86,6 @@ impl Foreign {
         for process in self.wrappers().into_iter().filter_map(|pid| self.members.get(pid)) {
             ::log::info!("asking wrapper {} to stop", process.pid());
             let _ = process.signal(signal, Some(note));
-            if process.member.suspended {
-                let _ = process.signal(Signal::CONT, None);
-            }
         }
     }
 }
@@ -125,6 +123,12 @@ impl Service for Foreign {
     }
 
     fn surveyed(&mut self, gap: Option<std::io::Error>) {
+        // A suspended wrapper would keep no deadline.
+        for pid in self.wrappers().into_iter().filter(|_| self.has_signalled) {
+            if self.members.get(pid).is_some_and(|it| it.member.suspended) {
+                self.members.signal(pid, Signal::CONT);
+            }
+        }
         if let Some(error) = gap.filter(|_| !self.only_main && !self.has_warned) {
             self.has_warned = true;
             let cause = describe(&error);
@@ -160,7 +164,10 @@ impl Service for Foreign {
     /// Killing what is known would lose its children to init, so it is only suspended here, and
     /// killed by the sweep.
     fn kill_at_once(&mut self) {
-        let pids: Vec<_> = self.doomed(false).iter().map(|it| it.pid).collect();
+        let mut pids: Vec<_> = self.doomed(false).iter().map(|it| it.pid).collect();
+        pids.retain(|pid| {
+            self.only_main || self.members.get(*pid).is_some_and(is_worth_suspending)
+        });
         self.members.signal_held(&pids, if self.only_main { Signal::KILL } else { Signal::STOP });
         self.has_signalled = true;
         if self.overrules {

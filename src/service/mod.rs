@@ -23,7 +23,7 @@ pub use relay::Relay;
 
 use crate::inspect::sample::Named;
 use crate::inspect::tree::Scope;
-use crate::report::Cause;
+pub use crate::report::Request;
 use crate::shutdown::Member;
 use crate::signal::{Signal, SignalSet};
 use crate::sys::process::Reaped;
@@ -77,12 +77,6 @@ pub enum Demand {
     KillNow,
     /// `stop` itself was interrupted.
     Abandon(Signal),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Request {
-    pub cause: Cause,
-    pub signal: Signal,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

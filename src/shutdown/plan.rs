@@ -23,6 +23,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn default_reserve(grace: Duration) -> Duration {
+        grace / 3
+    }
+
     /// Whether anything comes before the stop signal.
     pub fn holds_back(&self) -> bool {
         self.hooks > 0 || !self.delay.is_zero() || self.drain

@@ -3,7 +3,7 @@
 use crate::cgroup::Cgroup;
 use crate::descriptors::limit;
 use crate::support::{Finished, Puppet, files, journal, procfs, signal, spawn};
-use crate::trial::{Fault, GRACE, Trial, Via, dismiss};
+use crate::trial::{AMPLE, Fault, Trial, Via, dismiss};
 
 fn group_of(size: &str) -> Cgroup {
     let group = Cgroup::new("memory");
@@ -119,7 +119,7 @@ fn an_earlier_oom_kill_in_the_group_does_not_excuse_a_strangers_sigkill() {
     let hog = format!("{} prlimit --as=500000000 tail /dev/zero", group.launcher());
     spawn(&hog).wait().dies_of("KILL");
     let fault = Fault { launcher: &group.launcher(), ..Fault::default() };
-    let trial = Trial::begin(fault, Via::Run, GRACE * 50);
+    let trial = Trial::begin(fault, Via::Run, AMPLE);
     trial.main.signal("KILL");
     trial.worker.await_signal("TERM");
     trial.worker.exit(0);

@@ -47,6 +47,17 @@ fn a_wrapper_keeps_its_promises_to_a_service_that_proc_hides() {
 }
 
 #[test]
+fn with_neither_proc_nor_pidfd_a_wrapper_holds_and_stop_refuses() {
+    isolate!();
+    let launcher = format!("{} deny pidfd ENOSYS", missing().launcher);
+    let fault = Fault { launcher: &launcher, ..Fault::default() };
+    fault.breaks_no_promise_of(Via::Run);
+    let mut trial = Trial::ready(fault, Via::Stop, GRACE);
+    trial.request();
+    trial.refusal().says("/proc");
+}
+
+#[test]
 fn stop_without_proc_does_not_take_the_service_for_gone() {
     isolate!();
     stop_blindly(missing());

@@ -3,7 +3,7 @@
 use std::net::TcpStream;
 
 use crate::support::{Puppet, await_that, ms, procfs, run, spawn};
-use crate::trial::{Fault, GRACE, Trial, Via, dismiss};
+use crate::trial::{AMPLE, Fault, Trial, Via, dismiss};
 
 /// One test for each way to refuse, whose body gets the start of a shell line.
 macro_rules! with_each_errno {
@@ -59,7 +59,7 @@ fn breaks_nothing(launcher: &str) {
 fn drain_holds(launcher: &str) {
     let fault = Fault { launcher, options: "--drain --reserve 59400ms", ..Fault::default() };
     for via in Via::BOTH {
-        let mut trial = Trial::ready(fault, via, GRACE * 50);
+        let mut trial = Trial::ready(fault, via, AMPLE);
         trial.main.tell("serve=127.0.0.1:8080");
         let _client = TcpStream::connect("127.0.0.1:8080").unwrap();
         trial.request();

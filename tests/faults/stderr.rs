@@ -5,8 +5,8 @@ use std::process::Command;
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 
-use crate::support::{files, run};
-use crate::trial::{Fault, GRACE, Trial, Via};
+use crate::support::{files, procfs, run};
+use crate::trial::{AMPLE, Fault, Trial, Via};
 
 /// A pipe with no room for another byte, for as long as its reader is kept.
 pub fn full_pipe(flags: OFlag) -> (PipeReader, PipeWriter) {
@@ -31,6 +31,12 @@ fn writing_to(pipe: &PipeWriter, options: &str) {
 fn with_options(options: &str) {
     let fault = Fault { options, ..Fault::default() };
     fault.breaks_no_promise();
+}
+
+fn mount_a_full_disk() {
+    run("sh -c 'mkdir disk && mount -t tmpfs -o size=4k tmpfs disk'").exits(0);
+    files::write("disk/log", [b'\n'; 4096]);
+    run("sh -c 'env echo more >> disk/log'").says("no space");
 }
 
 #[test]
@@ -59,7 +65,7 @@ fn a_full_pipe_stays_blocking_for_the_service() {
     isolate!();
     let (_reader, pipe) = full_pipe(OFlag::empty());
     let fault = Fault { adjust: Some(&stderr_to(&pipe)), ..Fault::default() };
-    let trial = Trial::begin(fault, Via::Run, GRACE * 50);
+    let trial = Trial::begin(fault, Via::Run, AMPLE);
     trial.main.gets_only(&["TERM"]);
     let flags = fcntl(&pipe, FcntlArg::F_GETFL).unwrap();
     assert_eq!(flags & libc::O_NONBLOCK, 0);
@@ -88,10 +94,17 @@ fn three_closed_standard_descriptors_break_nothing() {
 #[test]
 fn a_full_disk_under_the_log_and_the_summary_breaks_nothing() {
     isolate!();
-    run("sh -c 'mkdir disk && mount -t tmpfs -o size=4k tmpfs disk'").exits(0);
-    files::write("disk/log", [b'\n'; 4096]);
-    run("sh -c 'env echo more >> disk/log'").says("no space");
+    mount_a_full_disk();
     with_options("--summary disk/summary 2>>disk/log");
+}
+
+#[test]
+fn start_leaves_nothing_running_when_the_disk_has_no_room_for_the_pid_file() {
+    isolate!();
+    mount_a_full_disk();
+    let start = run("lameduck start --pidfile disk/pid --log disk/log puppet app obey");
+    start.exits(1).says("disk/pid").says("no space");
+    assert!(procfs::named("puppet").is_empty() && procfs::named("lameduck").is_empty());
 }
 
 #[test]

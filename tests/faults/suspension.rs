@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::cgroup::Cgroup;
 use crate::support::{Pid, await_that, ms, procfs, signal};
-use crate::trial::{Fault, GRACE, Trial, Via};
+use crate::trial::{AMPLE, Fault, GRACE, Trial, Via};
 
 fn suspend(pid: Pid) {
     signal::send(pid, "STOP");
@@ -24,7 +24,7 @@ fn freeze(pid: Pid) -> Cgroup {
 fn each_suspended_process_is_continued_so_that_it_can_act_on_its_signal() {
     isolate!();
     for via in Via::BOTH {
-        let mut trial = Trial::ready(Fault::default(), via, GRACE * 50);
+        let mut trial = Trial::ready(Fault::default(), via, AMPLE);
         suspend(trial.main.pid());
         suspend(trial.worker.pid());
         trial.request();
@@ -54,7 +54,7 @@ fn a_service_that_is_suspended_during_the_countdown_is_killed_on_time() {
 fn a_service_that_is_thawed_inside_the_grace_gets_its_signal() {
     isolate!();
     for via in Via::BOTH {
-        let mut trial = Trial::ready(Fault::default(), via, GRACE * 50);
+        let mut trial = Trial::ready(Fault::default(), via, AMPLE);
         let group = freeze(trial.main.pid());
         trial.request();
         trial.lameduck().await_saying("left");

@@ -7,7 +7,9 @@ use std::time::{Duration, Instant};
 use crate::support::{Finished, Pid, Process, Puppet, await_that, journal, ms, procfs};
 
 /// Long enough for the first progress line, which is one more thing for a fault to break.
-pub const GRACE: Duration = ms(1200);
+pub const GRACE: Duration = ms(1100);
+/// A grace that no test uses up.
+pub const AMPLE: Duration = ms(60_000);
 /// How late a loaded machine may make something before the test calls it delayed.
 pub const SLACK: Duration = ms(3000);
 /// How long after the deadline lameduck may wait for what it cannot kill.
@@ -58,7 +60,7 @@ impl Fault<'_> {
     /// Tries a service that finishes in time, then one that does not.
     #[track_caller]
     pub fn breaks_no_promise_of(self, via: Via) {
-        Trial::begin(self, via, Duration::from_secs(60)).finish_in_time();
+        Trial::begin(self, via, AMPLE).finish_in_time();
         Trial::begin(self, via, GRACE).overrun();
     }
 }

@@ -8,16 +8,12 @@ use super::progress::Progresses;
 use super::surveys::Mode;
 use super::{Driver, News, hook_failure, verdict};
 use crate::hook::Hook;
+use crate::inspect::drain;
 use crate::inspect::procfs::Moment;
-use crate::inspect::{drain, sweep};
 use crate::report::{self, Cause, Stage, Verdict};
 use crate::service::{Demand, Life, Request, Service};
 use crate::shutdown::{Action, Event, Phase, Plan, Shutdown};
 use crate::signal::Signal;
-
-/// A sweep that reaches fewer processes than this in so long is stuck in `/proc`. What is known is
-/// then killed without it.
-const SWEEP_PACE: (usize, Duration) = (10, Duration::from_millis(200));
 
 /// The settings of a shutdown.
 #[derive(Clone, Default)]
@@ -42,8 +38,6 @@ struct Run<'a, S> {
     progress: Progresses,
     draining: Draining,
     dumper: Dumper,
-    /// When to look at the sweep's pace, and its count at the last look.
-    sweep_check: Option<(Instant, usize)>,
     evidence: verdict::Evidence,
 }
 
@@ -70,7 +64,6 @@ impl<S: Service> Driver<S> {
             progress: Progresses::new(now, settings.progress, &settings.drain.ports, is_wrapper),
             draining: Draining::default(),
             dumper: Dumper::default(),
-            sweep_check: None,
             evidence: verdict::Evidence::default(),
         };
         run.driver.surveys.want();
@@ -176,7 +169,6 @@ impl<S: Service> Run<'_, S> {
                 Action::Kill => {
                     service.kill_at_once();
                     self.evidence = verdict::Evidence::gather(service, &self.machine);
-                    self.sweep_check = Some((Instant::now() + SWEEP_PACE.1, sweep::visits()));
                     self.driver.surveys.want();
                 }
             }
@@ -211,21 +203,7 @@ impl<S: Service> Run<'_, S> {
         if stage == Some(Stage::Drain) {
             wakes.push(self.draining.advance(service.members(), now));
         }
-        wakes.push(self.check_sweep(now));
         wakes.into_iter().flatten().fold(now + Duration::from_secs(1), Instant::min)
-    }
-
-    fn check_sweep(&mut self, now: Instant) -> Option<Instant> {
-        if let Some((_, before)) = self.sweep_check.take_if(|(at, _)| *at <= now) {
-            if sweep::visits() >= before + SWEEP_PACE.0 {
-                self.sweep_check = Some((now + SWEEP_PACE.1, sweep::visits()));
-            } else {
-                let service = &mut self.driver.service;
-                let pids: Vec<_> = service.doomed(false).iter().map(|it| it.pid).collect();
-                service.members().signal_held(&pids, Signal::KILL);
-            }
-        }
-        self.sweep_check.map(|(at, _)| at)
     }
 
     fn warn_of_cut(&self, phase: Phase) {

@@ -21,6 +21,9 @@ const PATIENCE: Duration = Duration::from_millis(500);
 /// How long after the stop signal surveys come briskly.
 const BRISK: Duration = Duration::from_millis(50);
 
+/// A sweep that reaches fewer processes than this in so long is stuck in `/proc`.
+const SWEEP_PACE: (usize, Duration) = (10, Duration::from_millis(200));
+
 type Found = (Vec<Pid>, Tree);
 
 #[derive(Default)]
@@ -28,6 +31,10 @@ pub struct Surveys {
     survey: Lane<Found>,
     /// Its own lane, so that it never queues behind a survey that is stuck.
     sweep: Lane<Found>,
+    /// Kills what can be found without `/proc` while the sweep is stuck.
+    blind_sweep: Lane<Found>,
+    /// When to judge the sweep's pace, and its count at the last look.
+    pace_check: Option<(Instant, usize)>,
     is_wanted: bool,
     wake: Option<Instant>,
     /// When the stop signal went out.
@@ -62,7 +69,12 @@ impl Surveys {
     pub fn advance(&mut self, service: &mut dyn Service, mode: Mode, now: Instant) {
         self.wake = None;
         self.is_wanted |= service.wants_survey() && self.survey.busy_since().is_none();
-        let lane = if mode == Mode::Killing { &mut self.sweep } else { &mut self.survey };
+        let is_stuck = mode == Mode::Killing && self.sweep_is_stuck(now);
+        let lane = match mode {
+            Mode::Killing if is_stuck => &mut self.blind_sweep,
+            Mode::Killing => &mut self.sweep,
+            Mode::OnDemand | Mode::Watching => &mut self.survey,
+        };
         if lane.busy_since().is_some() {
             return;
         }
@@ -86,16 +98,37 @@ impl Surveys {
         let scope = Scope { signalled: self.signalled, ..service.scope(mode == Mode::Killing) };
         let asked = scope.known.iter().map(Process::pid).collect();
         match mode {
-            Mode::Killing => lane.start(move || (asked, sweep::kill(scope))),
+            Mode::Killing if is_stuck => lane.start(move || (asked, sweep::kill_blindly(&scope))),
+            Mode::Killing => {
+                self.pace_check = Some((now + SWEEP_PACE.1, sweep::visits()));
+                self.wake = Some(now + SWEEP_PACE.1);
+                lane.start(move || (asked, sweep::kill(scope)));
+            }
             Mode::OnDemand | Mode::Watching => lane.start(move || (asked, tree::survey(&scope))),
         }
+    }
+
+    fn sweep_is_stuck(&mut self, now: Instant) -> bool {
+        let Some((at, visits)) =
+            self.pace_check.as_mut().filter(|_| self.sweep.busy_since().is_some())
+        else {
+            return false;
+        };
+        if now >= *at && sweep::visits() >= *visits + SWEEP_PACE.0 {
+            (*at, *visits) = (now + SWEEP_PACE.1, sweep::visits());
+        }
+        self.wake = Some(*at).filter(|at| now < *at);
+        now >= *at
     }
 
     /// Takes in the results that have come. True if there were any.
     pub fn collect(&mut self, service: &mut dyn Service) -> bool {
         self.wake = None;
         let mut any = false;
-        for (asked, found) in [self.survey.collect(), self.sweep.collect()].into_iter().flatten() {
+        for (asked, found) in [&mut self.survey, &mut self.sweep, &mut self.blind_sweep]
+            .into_iter()
+            .filter_map(Lane::collect)
+        {
             log::trace!("survey found {} processes", found.processes.len());
             service.members().merge(&asked, found.processes);
             service.surveyed(found.gap);

@@ -8,6 +8,7 @@ use nix::unistd::{Pid, getpgid};
 use super::process::Process;
 use super::tree::{Own, Scope};
 use crate::shutdown::{Member, Role};
+use crate::sys::kill;
 use crate::sys::process::{has_child_in, has_children, is_child};
 
 /// The default `pid_max`, and the kernel's highest.
@@ -16,8 +17,10 @@ const BLOCKS: i32 = (1 << 22) / BLOCK;
 
 pub fn find(scope: &Scope, with_pidfds: bool, visit: &mut dyn FnMut(&Process)) -> Vec<Process> {
     let Some(own) = scope.own else {
-        let held = scope.known.iter().filter(|it| it.pidfd().is_none() || it.is_held());
-        return held.inspect(|it| visit(it)).cloned().collect();
+        scope.known.iter().filter(|it| it.is_held()).for_each(visit);
+        let may_live =
+            |it: &&Process| it.is_held() || (it.pidfd().is_none() && kill::probe(it.pid()).is_ok());
+        return scope.known.iter().filter(may_live).cloned().collect();
     };
     // Trying every pid takes a second. Children are nearly always close above our own pid, or
     // low after a wrap-around, so the far blocks are tried only until one child turns up.

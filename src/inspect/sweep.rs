@@ -1,9 +1,10 @@
 //! Killing a whole tree, even one that keeps forking.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
+use super::blind;
 use super::process::Process;
 use super::tree::{Scope, Tree, walk};
 use crate::shutdown::Role;
@@ -24,13 +25,23 @@ pub fn visits() -> usize {
 
 /// Sends SIGKILL to every process in `scope` but its wrappers, and returns those found.
 pub fn kill(mut scope: Scope) -> Tree {
+    let mut kill = |process: &Process| {
+        VISITS.fetch_add(1, Ordering::Relaxed);
+        send(process, Signal::KILL);
+    };
     // A wrapper adopts the children of what it kills, and finds them on its next sweep.
     if scope.own.is_none() && !scope.only_main {
         suspend(&mut scope);
         // Children first: the death of a parent can continue a suspended group, with SIGHUP.
-        scope.known.iter().rev().for_each(|process| send(process, Signal::KILL));
+        scope.known.iter().rev().for_each(&mut kill);
     }
-    walk(&scope, &mut |process| send(process, Signal::KILL))
+    walk(&scope, &mut kill)
+}
+
+/// The same with no look at `/proc`.
+pub fn kill_blindly(scope: &Scope) -> Tree {
+    let processes = blind::find(scope, true, &mut |process| send(process, Signal::KILL));
+    Tree { processes, has_grown: false, gap: Some(io::Error::other("/proc does not answer")) }
 }
 
 /// Suspending a process wakes each of its threads, which delays the kill as much as the kill itself
@@ -62,7 +73,6 @@ fn suspend(scope: &mut Scope) {
 }
 
 fn send(process: &Process, signal: Signal) {
-    VISITS.fetch_add(1, Ordering::Relaxed);
     if process.member.role != Role::Wrapper {
         // What survives is named, with the reason, when the shutdown gives up.
         let _ = process.signal(signal, None);

@@ -13,10 +13,14 @@ type Job = Box<dyn FnOnce() + Send>;
 pub fn contain_panics(report: fn(&str)) {
     std::panic::set_hook(Box::new(move |panic| {
         report(&format!("internal error: {panic}"));
-        while nix::unistd::gettid() != nix::unistd::getpid() {
+        while !is_loop_thread() {
             thread::park();
         }
     }));
+}
+
+pub fn is_loop_thread() -> bool {
+    nix::unistd::gettid() == nix::unistd::getpid()
 }
 
 /// Starts a thread, unless that would take the last of a limited address space. A failed

@@ -66,6 +66,10 @@ fn running(targets: &[Target]) -> Status {
         main: Some(head.clone()),
         wrapper: wrapper.map(|pid| pid.as_raw()),
         uptime: process.member.start.map(procfs::age),
-        sample: Some(Sample::take(members.map(Named::from).collect(), &mut Ports::default())),
+        sample: Some(Sample::take(
+            members.map(Named::from).collect(),
+            &mut Ports::default(),
+            usize::MAX,
+        )),
     }
 }

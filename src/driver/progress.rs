@@ -11,6 +11,9 @@ use crate::service::Service;
 /// The first line comes this long after the request, and lines about a change this far apart.
 const SECOND: Duration = Duration::from_secs(1);
 const REDRAW: Duration = Duration::from_millis(200);
+/// A thread whose name was read must flush its `/proc` entries when it exits. Reading 10,000 makes
+/// their kill a quarter slower.
+const MOST_THREADS: usize = 1000;
 
 pub struct Progresses {
     began: Instant,
@@ -68,7 +71,7 @@ impl Progresses {
     pub fn sample(&mut self, service: &mut dyn Service) {
         if let Some(mut ports) = self.ports.take() {
             let processes = service.members().workers().map(Named::from).collect();
-            self.lane.start(move || (Sample::take(processes, &mut ports), ports));
+            self.lane.start(move || (Sample::take(processes, &mut ports, MOST_THREADS), ports));
         }
     }
 
@@ -136,7 +139,7 @@ impl Progresses {
         }
     }
 
-    /// Sampling 10,000 threads every second would take a noticeable share of a core.
+    /// Sampling thousands of processes every second would take a noticeable share of a core.
     fn schedule(&mut self, now: Instant) {
         let step =
             if self.every.is_zero() { SECOND } else { self.every.clamp(SECOND / 10, SECOND) };

@@ -81,14 +81,14 @@ impl Surveys {
         let rested = match mode {
             _ if self.is_wanted => lane.rested(2, ms(0, 100)),
             Mode::OnDemand => return,
-            Mode::Killing => lane.rested(4, ms(5, 100)),
+            Mode::Killing => lane.rested(20, ms(10, 100)),
             // Only a survey notices the exit of a process that has no pidfd.
             Mode::Watching if service.has_unwatched() => lane.rested(100, ms(5, 1000)),
             // A service forks its clean-up, and its start script exits, right after the signal.
             Mode::Watching if self.signalled.is_some_and(|it| it.age() < BRISK) => {
                 lane.rested(10, ms(5, 2000))
             }
-            Mode::Watching => lane.rested(400, ms(50, 2000)),
+            Mode::Watching => lane.rested(600, ms(100, 2000)),
         };
         if rested.is_some_and(|rested| now < rested) {
             self.wake = rested;

@@ -9,16 +9,18 @@ use nix::unistd::Pid;
 use super::idle::{Class, classify};
 use super::ports::Ports;
 use super::procfs;
+use super::sock_diag::Link;
 use super::sockets::Socket;
 use super::threads::{self, Glob, Thread};
 use crate::error::describe;
-use crate::{duration, text};
+use crate::{duration, text, worker};
 
 /// How long the service must show no work. It also covers the 40 ms that the kernel takes to
 /// clear the pingpong bit.
 const QUIET: Duration = Duration::from_millis(100);
 /// With `QUIET`, this keeps the stop signal within 150 ms of the last connection.
 const INTERVAL: Duration = Duration::from_millis(25);
+const LOOKS_IN_A_ROW: usize = 40;
 
 /// What to wait for.
 #[derive(Clone, Debug, Default)]
@@ -60,8 +62,9 @@ impl Drain {
     }
 
     pub fn read(&mut self, pids: &[Pid]) -> Reading {
+        let still_busy = self.watch_witness();
         let now = Instant::now();
-        let again = if self.is_busy(pids) {
+        let again = if still_busy || self.is_busy(pids) {
             self.quiet_since = None;
             Some(now + INTERVAL)
         } else {
@@ -77,11 +80,22 @@ impl Drain {
         Reading { again, holder, warnings: std::mem::take(&mut self.unsaid) }
     }
 
+    /// Whether the witness is still busy. A worker stays with it for a while, since going back and
+    /// forth to the loop costs more than looking.
+    fn watch_witness(&self) -> bool {
+        let Some(witness) = &self.witness else {
+            return false;
+        };
+        let mut link = self.ports.network.link();
+        let looks = if worker::is_loop_thread() { 1 } else { LOOKS_IN_A_ROW };
+        (0..looks).all(|look| {
+            std::thread::sleep(if look == 0 { Duration::ZERO } else { INTERVAL });
+            self.is_still_busy(witness, link.as_mut())
+        })
+    }
+
     /// What cannot be observed is busy.
     fn is_busy(&mut self, pids: &[Pid]) -> bool {
-        if self.witness.as_ref().is_some_and(|witness| self.is_still_busy(witness)) {
-            return true;
-        }
         let found = self.busy_connection(pids).and_then(|found| match found {
             None => self.busy_thread(pids),
             found => Ok(found),
@@ -97,22 +111,24 @@ impl Drain {
         self.witness.is_some()
     }
 
-    fn is_still_busy(&self, witness: &Witness) -> bool {
+    fn is_still_busy(&self, witness: &Witness, link: Option<&mut Link>) -> bool {
         match witness {
             Witness::Thread { pid, thread } => {
                 matches!(threads::is_at_rest(*pid, thread.id), Ok(false))
             }
-            Witness::Connection(then) => self.ports.network.reread(then).is_some_and(|now| {
-                let answers = |it: &Socket| it.activity.map(|it| it.data_segments_out);
-                match self.classify(&now) {
-                    Class::Busy => true,
-                    Class::Idle => false,
-                    // Only an answer can set the bit that was found clear.
-                    Class::IdleIfPingpong => {
-                        then.pingpong == Some(false) && answers(then) == answers(&now)
+            Witness::Connection(then) => {
+                link.and_then(|link| link.reread(then)).is_some_and(|now| {
+                    let answers = |it: &Socket| it.activity.map(|it| it.data_segments_out);
+                    match self.classify(&now) {
+                        Class::Busy => true,
+                        Class::Idle => false,
+                        // Only an answer can set the bit that was found clear.
+                        Class::IdleIfPingpong => {
+                            then.pingpong == Some(false) && answers(then) == answers(&now)
+                        }
                     }
-                }
-            }),
+                })
+            }
         }
     }
 

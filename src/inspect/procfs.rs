@@ -122,16 +122,22 @@ pub fn arguments(pid: Pid) -> Vec<Vec<u8>> {
 
 /// Every process that we can see.
 pub fn pids() -> io::Result<Vec<Pid>> {
-    numbered("/proc".into())
+    Ok(numbered("/proc".into())?.collect())
 }
 
-pub fn thread_ids(pid: Pid) -> io::Result<Vec<Pid>> {
+pub fn thread_ids(pid: Pid) -> io::Result<impl Iterator<Item = Pid>> {
     numbered(format!("/proc/{pid}/task"))
 }
 
-fn numbered(directory: String) -> io::Result<Vec<Pid>> {
+/// How many threads a process has, without a look at each.
+pub fn thread_count(pid: Pid) -> usize {
+    fs::metadata(format!("/proc/{pid}/task"))
+        .map_or(0, |task| task.nlink().saturating_sub(2) as usize)
+}
+
+fn numbered(directory: String) -> io::Result<impl Iterator<Item = Pid>> {
     let names = fs::read_dir(directory)?.map_while(Result::ok).map(|entry| entry.file_name());
-    Ok(names.filter_map(|name| name.to_str()?.parse().ok()).map(Pid::from_raw).collect())
+    Ok(names.filter_map(|name| name.to_str()?.parse().ok()).map(Pid::from_raw))
 }
 
 /// Roughly how many processes the machine has, for the price of one stat(2).

@@ -39,9 +39,14 @@ pub struct Port {
 }
 
 impl Sample {
-    pub fn take(processes: Vec<Named>, ports: &mut Ports) -> Self {
+    /// Reads the names of each process's oldest `most_threads`, and only counts the rest.
+    pub fn take(processes: Vec<Named>, ports: &mut Ports, most_threads: usize) -> Self {
         let pids: Vec<_> = processes.iter().map(|it| Pid::from_raw(it.pid)).collect();
-        Self { processes, threads: thread_groups(&pids), ports: connections(&pids, ports) }
+        Self {
+            processes,
+            threads: thread_groups(&pids, most_threads),
+            ports: connections(&pids, ports),
+        }
     }
 
     pub fn process_groups(&self) -> Vec<Group> {
@@ -70,13 +75,19 @@ impl From<&Member> for Named {
     }
 }
 
-fn thread_groups(pids: &[Pid]) -> Option<Vec<Group>> {
-    if !procfs::is_ours() {
-        return None;
-    }
-    let readable = pids.iter().filter_map(|pid| threads::list(*pid).ok());
-    let names = readable.map(|list| list.map(|thread| thread.name).collect());
-    let groups = group(names.flat_map(threads::without_housekeeping));
+fn thread_groups(pids: &[Pid], most: usize) -> Option<Vec<Group>> {
+    procfs::check().ok()?;
+    let mut unread = 0;
+    let names = pids.iter().filter_map(|pid| {
+        let names: Vec<_> =
+            threads::list(*pid).ok()?.take(most).map(|thread| thread.name).collect();
+        if names.len() == most {
+            unread += procfs::thread_count(*pid).saturating_sub(most);
+        }
+        Some(threads::without_housekeeping(names))
+    });
+    let mut groups = group(names.flatten());
+    groups.extend((unread > 0).then(|| Group { name: "(names not read)".into(), count: unread }));
     (!groups.is_empty()).then_some(groups)
 }
 

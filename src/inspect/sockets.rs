@@ -6,7 +6,8 @@ use std::{fs, io};
 use netlink_packet_sock_diag::inet::StateFlags;
 use nix::unistd::Pid;
 
-use super::{procfs, sock_diag, tcp_table};
+use super::sock_diag::Link;
+use super::{procfs, tcp_table};
 
 /// The states in which a connection may still cost somebody an answer. One that the service has
 /// closed and flushed (FIN_WAIT2, TIME_WAIT) is over.
@@ -78,8 +79,8 @@ impl Network {
         port: Option<u16>,
         activity: bool,
     ) -> io::Result<Vec<Socket>> {
-        if let Self::Ours = self {
-            match sock_diag::dump(&states, port, activity) {
+        if let Some(mut link) = self.link() {
+            match link.dump(&states, port, activity) {
                 Ok(sockets) => return Ok(sockets),
                 Err(error) => log::debug!("sock_diag failed: {error}"),
             }
@@ -89,10 +90,9 @@ impl Network {
         Ok(sockets)
     }
 
-    /// A fresh reading of one connection, at a cost that does not grow with their number.
-    pub fn reread(self, socket: &Socket) -> Option<Socket> {
+    pub(super) fn link(self) -> Option<Link> {
         match self {
-            Self::Ours => sock_diag::one(socket).ok().flatten().filter(|it| it.is_in(&OPEN)),
+            Self::Ours => Link::open().ok(),
             Self::Of(_) => None,
         }
     }

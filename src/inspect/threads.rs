@@ -71,7 +71,7 @@ impl Glob {
 /// The threads of a process, oldest first. Each name is read when the iterator reaches it.
 pub(crate) fn list(pid: Pid) -> io::Result<impl Iterator<Item = Thread>> {
     let tasks = File::open(format!("/proc/{pid}/task"))?;
-    Ok(procfs::thread_ids(pid)?.into_iter().filter_map(move |id| {
+    Ok(procfs::thread_ids(pid)?.filter_map(move |id| {
         let flags = OFlag::O_RDONLY | OFlag::O_CLOEXEC;
         let comm = openat(&tasks, &*format!("{id}/comm"), flags, Mode::empty()).ok()?;
         let mut name = [0; 64];

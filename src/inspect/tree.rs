@@ -187,7 +187,8 @@ impl<'a> Walk<'a> {
         let pid = parent.pid();
         let has_few_threads = parent.threads == 1 || parent.threads < procfs::process_count();
         if has_few_threads && procfs::lists_children() {
-            let threads = if parent.threads == 1 { vec![pid] } else { procfs::thread_ids(pid)? };
+            let threads =
+                if parent.threads == 1 { vec![pid] } else { procfs::thread_ids(pid)?.collect() };
             let lists = threads.into_iter().map(|thread| procfs::children(pid, thread));
             let lists = lists.filter(|list| !list.as_ref().is_err_and(procfs::is_gone));
             return Ok(lists.collect::<io::Result<Vec<_>>>()?.concat());

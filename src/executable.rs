@@ -104,23 +104,16 @@ impl Executable<'_> {
             }
         };
         match Format::of(&head(&path)) {
-            Format::Script { has_crlf: true, .. } => self.check_line_endings(),
+            Format::Script { has_crlf: true, .. } => Err(self.error(
+                Kind::CommandNotFound,
+                "its #! line ends in a carriage return; convert its Windows (CRLF) line endings to LF",
+            )),
             Format::Script { interpreter, .. } => needs("interpreter", interpreter),
             Format::Elf { loader: Some(loader) } => needs("dynamic loader", loader),
             Format::ScriptAfterByteOrderMark => {
                 cannot_run("a byte order mark (BOM) hides its #! line; save it without one")
             }
             Format::Elf { loader: None } | Format::Text | Format::Unknown => Ok(()),
-        }
-    }
-
-    pub fn check_line_endings(&self) -> Result<()> {
-        let head = self.find().map(|(_, path)| head(&path)).unwrap_or_default();
-        let cause =
-            "its #! line ends in a carriage return; convert its Windows (CRLF) line endings to LF";
-        match Format::of(&head) {
-            Format::Script { has_crlf: true, .. } => Err(self.error(Kind::CommandNotFound, cause)),
-            _ => Ok(()),
         }
     }
 

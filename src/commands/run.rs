@@ -1,13 +1,19 @@
 //! `lameduck run`: the wrapper. `start` detaches one too.
 
+use std::path::Path;
+use std::time::{Duration, Instant};
+
 use super::exit_code;
 use crate::cli::{Given, Verb, Wrapper};
 use crate::driver::{Conclusion, Driver, Milestone, Stop};
 use crate::error::{Kind, Result};
 use crate::pidfile::Ledger;
 use crate::report::{self, Cause, Ending, Event, Stopping, Verdict, systemd};
-use crate::service::{Child, Request, Service};
+use crate::service::{Child, Launch, Request, Service};
 use crate::sys;
+
+/// A command that fails this soon may never have run at all.
+const FALSE_START: Duration = Duration::from_secs(3);
 
 pub fn main(mut given: Given) -> Result<u8> {
     let settings = given.wrapper()?;
@@ -48,6 +54,7 @@ pub fn supervise(
     ledger: &mut Ledger,
     tell: &mut dyn FnMut(Milestone, &mut dyn Service, &mut Ledger),
 ) -> Verdict {
+    let (began, origin) = (Instant::now(), std::env::current_dir().ok());
     // A directory that we held could not be unmounted.
     let _ = std::env::set_current_dir("/");
     child.watch_for_oom();
@@ -71,12 +78,8 @@ pub fn supervise(
         None => add_fate_of_main(&mut verdict, request, child),
     }
 
-    // `#!/usr/bin/env bash` and `#!/bin/sh -e` get past exec with a CRLF, and fail right after.
-    if verdict.ending == Ending::Exited
-        && matches!(verdict.exit_code, Some(2 | 127))
-        && let Err(error) = settings.launch.executable().check_line_endings()
-    {
-        report::emit(&Event::Error(&error.message));
+    if verdict.ending == Ending::Exited && began.elapsed() < FALSE_START {
+        explain_false_start(&settings.launch, origin.as_deref(), verdict.exit_code);
     }
     if verdict.elapsed.is_some() || verdict.killer.is_some() {
         let event = Event::Verdict(&verdict);
@@ -119,6 +122,18 @@ fn stop(
     match conclusion {
         Conclusion::Verdict(verdict) => *verdict,
         Conclusion::Abandoned(_) => unreachable!("a wrapper relays what would interrupt `stop`"),
+    }
+}
+
+/// `#!/usr/bin/env bash` and `#!/bin/sh -e` get past exec with a CRLF, and fail right after. Under
+/// qemu-user every failed exec looks like that.
+fn explain_false_start(launch: &Launch, origin: Option<&Path>, code: Option<u8>) {
+    let mut executable = launch.executable();
+    executable.directory = executable.directory.or(origin);
+    if matches!(code, Some(2 | 126 | 127))
+        && let Err(error) = executable.check()
+    {
+        report::emit(&Event::Error(&error.message));
     }
 }
 

@@ -52,7 +52,13 @@ impl Lookup {
         let pid_file = Snapshot::read(path)?.filter(|it| it.lines() > 0 || !about_to_replace);
         let found = match wrapper {
             Some(wrapper) => {
-                pid_file.iter().try_for_each(|it| it.check_owner(wrapper.pid()))?;
+                // The service may have put a pid file of its own there, as its own user.
+                let names_wrapper =
+                    |it: &&Snapshot| file::parse(&it.content) == Some(wrapper.pid());
+                pid_file
+                    .iter()
+                    .filter(names_wrapper)
+                    .try_for_each(|it| it.check_owner(wrapper.pid()))?;
                 Found::Running(vec![wrapper])
             }
             None => without_wrapper(pid_file.as_ref(), state.as_ref(), &state_path)?,

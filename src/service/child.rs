@@ -72,7 +72,7 @@ impl Child {
         let _ = prctl::set_name(WRAPPER_NAME);
         let adopts = prctl::set_child_subreaper(true);
         let pid = launch.spawn(settings.relay.default_stop_signal(), called_as)?;
-        if let Err(errno) = adopts {
+        if let Some(errno) = adopts.err().filter(|_| Pid::this().as_raw() != 1) {
             report::warn(&format!(
                 "cannot adopt orphans ({}), so they may be missed",
                 errno.desc()

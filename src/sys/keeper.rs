@@ -17,7 +17,7 @@ use nix::sys::stat::Mode;
 use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{self, Pid};
 
-use super::process::{Reaped, Status, fork_hidden, is_child, reap};
+use super::process::{Reaped, Status, fork_helper, is_child, reap};
 use super::spawn::{Prepared, Program};
 use super::{fd, kill, signals};
 use crate::signal::{Signal, SignalSet};
@@ -38,11 +38,17 @@ impl Keeper {
     pub fn start(hook: &Program, silent: bool) -> io::Result<Self> {
         let (link, keeper_link) = UnixStream::pair()?;
         let mut hook = hook.prepare();
-        let pid = fork_hidden(|| {
+        let mut life = || {
             if let Err(errno) = keep(&mut hook, &keeper_link, silent) {
                 let _ = (&keeper_link).write(&[0, errno as u8]);
             }
-        })?;
+        };
+        let pid = match fork_helper(None, &mut life) {
+            // qemu-user makes only ordinary children. It also lets the keeper adopt nothing, so
+            // the keeper ends with its hook and does not hold up the end of the service.
+            Err(Errno::EINVAL) => fork_helper(Some(Signal::CHLD), life),
+            forked => forked,
+        }?;
         Ok(Self { pid, link })
     }
 

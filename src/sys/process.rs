@@ -97,11 +97,12 @@ pub fn fork() -> nix::Result<Option<Pid>> {
     })
 }
 
-/// Runs `life` in a copy of this process that has no exit signal. That hides it from `reap` and
+/// Runs `life` in a copy of this process. One with no `exit_signal` is hidden from `reap` and
 /// `has_children`. Other threads may hold locks, so `life` must keep to system calls.
-pub(super) fn fork_hidden(life: impl FnOnce()) -> nix::Result<Pid> {
+pub(super) fn fork_helper(exit_signal: Option<Signal>, life: impl FnOnce()) -> nix::Result<Pid> {
+    let flags = libc::c_long::from(exit_signal.map_or(0, Signal::number));
     // SAFETY: a plain fork, whose child never returns from here.
-    let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, 0, 0, 0, 0, 0) })?;
+    let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, flags, 0, 0, 0, 0) })?;
     if pid == 0 {
         life();
         // SAFETY: `_exit` runs none of the parent's destructors or exit handlers.

@@ -16,7 +16,7 @@ pub struct Sentinel(Option<Pid>);
 impl Sentinel {
     pub fn post(group: Pid) -> nix::Result<Self> {
         let parent = Pid::this();
-        let pid = process::fork_hidden(|| {
+        let pid = process::fork_helper(None, || {
             let _ = process::set_death_signal(Signal::KILL);
             let _ = prctl::set_name(c"lameduck-tty");
             let _ = nix::unistd::chdir(c"/");

@@ -84,7 +84,12 @@ impl Prepared<'_> {
             // SAFETY: `spawn` passed itself, and is suspended until we exec or return.
             let this = unsafe { &mut *this.cast::<Prepared>() };
             this.failure = this.exec().err();
-            127
+            // Only an emulator, whose child has memory of its own, lets these codes be seen.
+            match this.failure {
+                Some((Step::Exec, Errno::ENOENT)) => 127,
+                Some((Step::Exec, _)) => 126,
+                Some(_) | None => 125,
+            }
         }
         let top = self.stack.spare_capacity_mut().as_mut_ptr_range().end;
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;

@@ -66,6 +66,15 @@ fn a_crlf_shebang_is_named_as_the_cause() {
 }
 
 #[test]
+fn a_crlf_shebang_that_gets_past_exec_is_named_too() {
+    isolate!();
+    files::script("windows.sh", "#!/usr/bin/env sh\r\necho hello\r\n");
+    run("lameduck ./windows.sh").exits(127).says("CRLF");
+    files::script("unix.sh", "#!/usr/bin/env sh\nexit 127\n");
+    run("lameduck ./unix.sh").exits(127).says_nothing();
+}
+
+#[test]
 fn a_missing_interpreter_is_named_also_for_a_script_on_the_path() {
     isolate!();
     files::script(".bin/tool", "#! /opt/absent/python -u\n");

@@ -180,3 +180,16 @@ fn ports_and_threads_that_cannot_be_seen_are_unknown_and_waited_for() {
         takes(ms(500), || as_stranger(&line)).exits(0).says("cannot|unknown");
     }
 }
+
+#[test]
+#[ignore = "needs root"]
+fn a_service_may_replace_the_pid_file_as_its_own_user() {
+    isolate!();
+    sandbox::open_to_all_users();
+    let (_, app) = start("--user 4242:4242", "obey");
+    files::write("new.pid", format!("{}\n", app.pid()));
+    chown("new.pid", Some(4242), None).unwrap();
+    std::fs::rename("new.pid", "app.pid").unwrap();
+    run("lameduck stop --pidfile app.pid").exits(0).says("wrapper");
+    assert!(!app.is_alive() && !files::exists("app.pid"));
+}

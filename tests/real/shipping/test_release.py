@@ -79,6 +79,13 @@ def test_a_package_is_complete_and_its_binary_does_the_main_job(processes, dist,
     do_main_job(processes, *EMULATOR[arch], prefix / "bin/lameduck")
 
 
+def test_under_an_emulator_hooks_run_and_a_missing_command_is_named(processes, dist):
+    lameduck = [*EMULATOR["aarch64"], dist / "aarch64/lameduck"]
+    processes.run(*lameduck, "--post-stop=echo hook ran >ran", "true")
+    assert (processes.directory / "ran").read_text() == "hook ran\n"
+    assert "command not found" in processes.run(*lameduck, "absent", expect=127).stderr
+
+
 @each_arch
 def test_the_deb_passes_lintian(processes, dist, arch):
     processes.run("lintian", "--fail-on=error", packages(dist, arch)["deb"])

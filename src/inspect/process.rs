@@ -10,6 +10,7 @@ use nix::unistd::Pid;
 use procfs_core::process::{Stat, StatFlags};
 
 use super::procfs;
+use super::sample::Named;
 use crate::shutdown::{Member, PipeId, Role};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::{self, Note, PidFd};
@@ -106,6 +107,10 @@ impl Process {
 
     pub fn pid(&self) -> Pid {
         self.member.pid
+    }
+
+    pub fn label(&self) -> String {
+        Named::from(&self.member).label()
     }
 
     pub fn pidfd(&self) -> Option<BorrowedFd<'_>> {

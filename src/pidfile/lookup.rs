@@ -196,7 +196,7 @@ fn foreign(file: &Snapshot) -> Result<Found> {
         return Err(Error::failed(format!(
             "{} is {} newer than the pid file {name}, so the pid was reused or the clock was stepped; \
              nothing was signalled. If it is the service, give its pid; if not, remove the file",
-            process.member.label(),
+            process.label(),
             duration::rounded(gap)
         )));
     }

@@ -111,9 +111,12 @@ pub fn remaining(sample: &Sample) -> String {
         Some((groups, total)) => {
             let mut line =
                 format!("{} still running: {}", count(total, "thread"), grouped(groups, GROUPS));
-            if sample.processes.len() > 1 {
-                let _ = write!(line, "; {process_count}: {processes}");
-            }
+            let _ = match sample.processes.len() {
+                ..=1 => Ok(()),
+                // Each has one thread, of its own name.
+                many if many > NAMES && many == total => write!(line, "; {process_count}"),
+                _ => write!(line, "; {process_count}: {processes}"),
+            };
             line
         }
         None if sample.processes.is_empty() => "what is still running is unknown".into(),

@@ -67,7 +67,7 @@ impl Members {
 
     pub fn signal(&mut self, pid: Pid, signal: Signal) {
         if let Some(process) = self.by_pid.get(&pid) {
-            let (result, label) = (process.signal(signal, None), process.member.label());
+            let (result, label) = (process.signal(signal, None), process.label());
             self.note_sent(signal, || label, result);
         }
     }

@@ -140,7 +140,7 @@ fn by_port(port: u16) -> Result<Option<Process>> {
         [] => Ok(None),
         [owner] => Ok(Some(wrapped_start_script(owner).unwrap_or_else(|| owner.clone()))),
         owners => {
-            let owners = text::brief(owners.iter().map(|it| it.member.label()), 10);
+            let owners = text::brief(owners.iter().map(|it| it.label()), 10);
             Err(Error::failed(format!(
                 "refusing port {port}: unrelated processes listen on it: {owners}"
             )))
@@ -178,7 +178,7 @@ fn resolve(processes: Vec<Process>) -> Vec<Target> {
 pub fn check_stoppable(targets: &[Target]) -> Result<()> {
     let protected = protected();
     for Target { process, .. } in targets {
-        let label = process.member.label();
+        let label = process.label();
         if process.pid().as_raw() == 1 {
             return Err(Error::failed(format!("refusing to stop {label}: it is PID 1")));
         }

@@ -60,9 +60,4 @@ impl Member {
             writes: Vec::new(),
         }
     }
-
-    /// "java (pid 7)".
-    pub fn label(&self) -> String {
-        format!("{} (pid {})", self.name, self.pid)
-    }
 }

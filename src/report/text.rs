@@ -102,10 +102,7 @@ pub fn verdict_message(verdict: &Verdict) -> String {
 
 /// What a progress line or a verdict says is still running.
 pub fn remaining(sample: &Sample) -> String {
-    let processes = match sample.processes.len() {
-        ..=NAMES => labels(&sample.processes, NAMES),
-        _ => grouped(&sample.process_groups(), NAMES),
-    };
+    let processes = processes(sample, NAMES);
     let process_count = count(sample.processes.len(), "process");
     let mut line = match sample.threads.as_ref().zip(sample.thread_count()) {
         Some((groups, total)) => {
@@ -139,8 +136,7 @@ fn status(status: &Status) -> String {
             0 => "none".into(),
             _ => brief(ports.iter().map(connections), IN_STATUS),
         });
-        let processes =
-            format!("{}: {}", sample.processes.len(), labels(&sample.processes, IN_STATUS));
+        let processes = format!("{}: {}", sample.processes.len(), processes(sample, IN_STATUS));
         let uptime = status.uptime.map(duration::rounded);
         let rows = [
             ("uptime", uptime),
@@ -153,6 +149,14 @@ fn status(status: &Status) -> String {
         }
     }
     lines
+}
+
+/// A few are named with their pids, and more are grouped by name.
+fn processes(sample: &Sample, few: usize) -> String {
+    match sample.processes.len() <= few {
+        true => labels(&sample.processes, few),
+        false => grouped(&sample.process_groups(), few),
+    }
 }
 
 fn grouped(groups: &[Group], most: usize) -> String {

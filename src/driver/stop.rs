@@ -69,12 +69,15 @@ impl<S: Service> Driver<S> {
         run.driver.surveys.want();
         run.act();
         announce(&run.driver.service);
+        let mut known_at = now;
         loop {
             if let Some(signal) = run.digest(news) {
                 run.driver.hooks.cancel();
                 return Conclusion::Abandoned(signal);
             }
-            run.machine.tick(Instant::now());
+            // Timers go by when the last turn began, so the deadline fires only after a look at the
+            // service from past it. What ended while we were suspended is not called killed.
+            run.machine.tick(known_at);
             run.act();
             if let Phase::Done(outcome) = run.machine.phase() {
                 run.progress.collect();
@@ -88,7 +91,9 @@ impl<S: Service> Driver<S> {
                 );
                 return Conclusion::Verdict(verdict.into());
             }
-            let wake = run.look_around(Instant::now());
+            known_at = Instant::now();
+            let due = run.machine.next_wake().filter(|wake| *wake <= known_at);
+            let wake = due.unwrap_or_else(|| run.look_around(known_at));
             news = run.driver.turn(Some(wake), true);
         }
     }

@@ -178,7 +178,7 @@ impl Process {
         self.is_held() || (self.pidfd.is_none() && self.member.start.is_some_and(same))
     }
 
-    fn has_exited(&self) -> bool {
+    pub fn has_exited(&self) -> bool {
         self.pidfd().is_some_and(|pidfd| {
             poll(&mut [PollFd::new(pidfd, PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1)
         })

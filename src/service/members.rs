@@ -40,10 +40,13 @@ impl Members {
         self.iter().filter(|it| it.parent.is_some_and(|parent| !self.by_pid.contains_key(&parent)))
     }
 
-    /// Takes in a survey that started from the processes `asked` about.
+    /// Takes in a survey that started from the processes `asked` about. Some of what it
+    /// found may have exited since.
     pub fn merge(&mut self, asked: &[Pid], found: Vec<Process>) {
         asked.iter().for_each(|pid| self.remove(*pid));
-        self.by_pid.extend(found.into_iter().map(|process| (process.pid(), process)));
+        self.by_pid.extend(
+            found.into_iter().filter(|it| !it.has_exited()).map(|process| (process.pid(), process)),
+        );
     }
 
     pub fn remove(&mut self, pid: Pid) {

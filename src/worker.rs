@@ -1,10 +1,15 @@
-//! A thread for work that may block, started on first use.
+//! A thread for work that may block, started when there is some.
 
-use std::sync::mpsc::{self, SendError, Sender};
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 use std::{io, thread};
 
 const STACK_BYTES: usize = 256 * 1024;
 const HEADROOM_BYTES: usize = 2 * 1024 * 1024;
+
+static KEEP_THREADS: AtomicBool = AtomicBool::new(false);
 
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -35,41 +40,71 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(drop)
 }
 
+/// From now on a worker's thread waits for its next job, which a shutdown will soon have.
+///
+/// Until then it ends with its last one. The kernel sends the parent-death signal again for each
+/// thread that outlasts the first, so a killed wrapper with idle threads would stop its service twice.
+pub fn keep_threads() {
+    KEEP_THREADS.store(true, Ordering::Relaxed);
+}
+
 /// Runs jobs in order, off the caller's thread.
+#[derive(Clone, Default)]
+pub struct Worker(Arc<(Mutex<Queue>, Condvar)>);
+
 #[derive(Default)]
-pub struct Worker {
-    jobs: Option<Sender<Job>>,
+struct Queue {
+    jobs: VecDeque<Job>,
+    /// Queued or running.
+    unfinished: usize,
+    has_thread: bool,
 }
 
 impl Worker {
-    /// Starts the thread if need be. False under a limit that allows no new thread.
-    pub fn start(&mut self) -> bool {
-        if self.jobs.is_none() {
-            let (jobs, queue) = mpsc::channel::<Job>();
-            let work = move || queue.into_iter().for_each(|job| job());
-            self.jobs = spawn(work).ok().map(|()| jobs);
-        }
-        self.jobs.is_some()
-    }
-
     /// Queues `job`. Without a thread it runs here and now, which beats not at all.
-    pub fn run(&mut self, job: impl FnOnce() + Send + 'static) {
-        self.start();
-        let Some(jobs) = &self.jobs else {
-            return job();
-        };
-        if let Err(SendError(job)) = jobs.send(Box::new(job)) {
-            self.jobs = None;
+    pub fn run(&self, job: impl FnOnce() + Send + 'static) {
+        if let Err(job) = self.queue(Box::new(job)) {
             job();
         }
     }
 
-    /// Waits until the jobs queued so far are done, for `patience` at most.
-    pub fn finish(&mut self, patience: std::time::Duration) {
-        if self.jobs.is_some() {
-            let (done, wait) = mpsc::channel::<()>();
-            self.run(move || drop(done));
-            let _ = wait.recv_timeout(patience);
+    /// Waits until the jobs are done, for `patience` at most.
+    pub fn finish(&self, patience: Duration) {
+        drop(self.0.1.wait_timeout_while(self.lock(), patience, |queue| queue.unfinished > 0));
+    }
+
+    fn queue(&self, job: Job) -> Result<(), Job> {
+        let mut queue = self.lock();
+        let worker = self.clone();
+        queue.has_thread = queue.has_thread || spawn(move || worker.work()).is_ok();
+        if !queue.has_thread {
+            return Err(job);
         }
+        queue.jobs.push_back(job);
+        queue.unfinished += 1;
+        drop(queue);
+        self.0.1.notify_all();
+        Ok(())
+    }
+
+    fn work(&self) {
+        loop {
+            let is_idle =
+                |queue: &mut Queue| queue.jobs.is_empty() && KEEP_THREADS.load(Ordering::Relaxed);
+            let mut queue =
+                self.0.1.wait_while(self.lock(), is_idle).unwrap_or_else(PoisonError::into_inner);
+            let Some(job) = queue.jobs.pop_front() else {
+                queue.has_thread = false;
+                return;
+            };
+            drop(queue);
+            job();
+            self.lock().unfinished -= 1;
+            self.0.1.notify_all();
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Queue> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

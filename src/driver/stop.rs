@@ -50,6 +50,7 @@ impl<S: Service> Driver<S> {
         announce: impl FnOnce(&dyn Service),
     ) -> Conclusion {
         let now = Instant::now();
+        crate::worker::keep_threads();
         let is_wrapper = !settings.plan.survey_first;
         let mut news = News { demands: std::mem::take(&mut self.unanswered), ..News::default() };
         let mut run = Run {

@@ -209,15 +209,15 @@ impl Ledger {
                 report::warn(&Error::os("cannot write the state file", error).message);
             }
         };
-        match &mut self.worker {
+        match &self.worker {
             Some(worker) => worker.run(save),
             None => save(),
         }
     }
 
     /// Waits a short while for the updates to be written.
-    pub fn flush(&mut self) {
-        self.worker.iter_mut().for_each(|worker| worker.finish(Duration::from_secs(1)));
+    pub fn flush(&self) {
+        self.worker.iter().for_each(|worker| worker.finish(Duration::from_secs(1)));
     }
 }
 

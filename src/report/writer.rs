@@ -3,36 +3,32 @@
 
 use std::io::{self, Write, stderr};
 use std::os::fd::AsFd;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use crate::worker::Worker;
+use crate::worker::{Worker, is_loop_thread};
 
 /// Beyond this backlog, lines are dropped.
 const MOST_QUEUED_BYTES: usize = 256 * 1024;
 /// How long an exit waits for stderr to take the last lines.
 const FLUSH_PATIENCE: Duration = Duration::from_millis(300);
 
-static WORKER: LazyLock<Mutex<Worker>> = LazyLock::new(Mutex::default);
+static WORKER: LazyLock<Worker> = LazyLock::new(Worker::default);
 static QUEUED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// The same queue, for env_logger.
 pub struct Queue;
 
 pub fn send(bytes: Vec<u8>) {
-    let mut worker = worker();
-    if !worker.start() {
-        // With no thread to be had, write only what stderr has room for right now.
-        return write(&bytes, PollTimeout::ZERO);
-    }
     if QUEUED_BYTES.load(Ordering::Relaxed) < MOST_QUEUED_BYTES {
         QUEUED_BYTES.fetch_add(bytes.len(), Ordering::Relaxed);
-        worker.run(move || {
-            write(&bytes, PollTimeout::NONE);
+        WORKER.run(move || {
+            // With no thread to be had, write only what stderr has room for right now.
+            write(&bytes, if is_loop_thread() { PollTimeout::ZERO } else { PollTimeout::NONE });
             QUEUED_BYTES.fetch_sub(bytes.len(), Ordering::Release);
         });
     }
@@ -41,12 +37,8 @@ pub fn send(bytes: Vec<u8>) {
 /// Gives what is queued a short while to get out.
 pub fn flush() {
     if QUEUED_BYTES.load(Ordering::Acquire) > 0 {
-        worker().finish(FLUSH_PATIENCE);
+        WORKER.finish(FLUSH_PATIENCE);
     }
-}
-
-fn worker() -> MutexGuard<'static, Worker> {
-    WORKER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn write(mut bytes: &[u8], patience: PollTimeout) {

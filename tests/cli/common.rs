@@ -51,7 +51,9 @@ pub fn start(options: &str, steps: &str) -> (Pid, Puppet) {
     journal::clear();
     let line = format!("lameduck start {FILES} {options} -- puppet app {steps}");
     run(&line).exits(0);
-    (pid_in_file(), Puppet::ready("app"))
+    let wrapper = pid_in_file();
+    wait::await_that("the wrapper to be idle", || procfs::threads(wrapper).len() <= 1);
+    (wrapper, Puppet::ready("app"))
 }
 
 #[track_caller]

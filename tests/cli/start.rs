@@ -161,3 +161,12 @@ fn a_followed_daemon_that_outlived_its_wrapper_still_counts_as_running() {
     run("lameduck stop --pidfile app.pid").exits(0);
     assert!(!daemon.is_alive());
 }
+
+#[test]
+fn a_killed_wrapper_gives_its_service_one_stop_signal() {
+    isolate!();
+    let (wrapper, app) = start("-v --post-start true", "");
+    signal::send(wrapper, "KILL");
+    procfs::await_gone(wrapper);
+    app.gets_only(&["TERM"]);
+}

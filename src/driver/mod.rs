@@ -1,7 +1,8 @@
 //! The one loop. Every command that waits for a service does so in `Driver::turn`.
 //!
-//! The loop itself never blocks on anything but its wait: `/proc` is read in lanes, hooks run in
-//! other processes or threads, and reports are queued.
+//! What may block stays off its thread: surveys and samples run in lanes, hooks in other processes
+//! or threads, and reports are queued. It reads only single small files itself, such as the name
+//! of the main process, the start time of one with no pidfd, and a wrapper's record.
 
 mod draining;
 mod dump;

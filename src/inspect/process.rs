@@ -133,11 +133,9 @@ impl Process {
     pub fn refresh(&mut self) -> bool {
         match procfs::stat(self.pid()) {
             Ok(stat) if procfs::is_dead(&stat) || self.has_exited() => false,
-            Ok(stat) if self.member.start == Some(stat.starttime) => {
-                self.update(stat);
-                true
-            }
-            Ok(stat) if self.member.start.is_none() && self.is_held() => {
+            Ok(stat)
+                if self.member.start.map_or_else(|| self.is_held(), |it| it == stat.starttime) =>
+            {
                 self.update(stat);
                 true
             }

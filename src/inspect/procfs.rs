@@ -1,6 +1,6 @@
 //! Plain reads of `/proc`.
 
-use std::ffi::OsString;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -165,14 +165,14 @@ pub fn descriptor(pid: Pid, fd: u8) -> Option<PathBuf> {
 }
 
 /// Calls `visit` with each descriptor's number and target, until it returns false.
-pub fn descriptors(pid: Pid, mut visit: impl FnMut(OsString, OsString) -> bool) -> io::Result<()> {
+pub fn descriptors(pid: Pid, mut visit: impl FnMut(&OsStr, &OsStr) -> bool) -> io::Result<()> {
     as_its_user(pid, || {
         let path = format!("/proc/{pid}/fd");
         let directory = File::open(&path)?;
         for entry in fs::read_dir(&path)? {
             let number = entry?.file_name();
             match readlinkat(&directory, &*number).map_err(io::Error::from) {
-                Ok(target) if !visit(number, target.clone()) => break,
+                Ok(target) if !visit(&number, &target) => break,
                 Err(error) if !is_gone(&error) => return Err(error),
                 Ok(_) | Err(_) => {}
             }

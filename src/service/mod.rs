@@ -62,7 +62,7 @@ pub trait Service {
 
     fn signal_main(&mut self, signal: Signal);
 
-    /// Sends SIGKILL wherever that takes no look at `/proc`. A sweep follows.
+    /// Kills, or suspends for the sweep that follows, whatever takes no look at `/proc`.
     fn kill_at_once(&mut self);
 
     fn life(&self) -> Life;

@@ -6,6 +6,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{io, thread};
 
+use crate::signal::SignalSet;
+use crate::sys::signals;
+
 const STACK_BYTES: usize = 256 * 1024;
 const HEADROOM_BYTES: usize = 2 * 1024 * 1024;
 
@@ -37,7 +40,12 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
         .try_reserve_exact(STACK_BYTES + HEADROOM_BYTES)
         .map_err(|_| io::ErrorKind::OutOfMemory)?;
     drop(std::hint::black_box(probe));
-    thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(drop)
+    // Signals are the loop's. A thread that was open to one would swallow a wake-up, or let an
+    // interrupt end `stop` in the middle of a sweep. It inherits the mask, so there is no gap.
+    let mask = signals::set_mask(SignalSet::ALL);
+    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(drop);
+    signals::set_mask(mask);
+    started
 }
 
 /// From now on a worker's thread waits for its next job, which a shutdown will soon have.

@@ -31,14 +31,16 @@ pub enum Origin {
     Process(Pid),
 }
 
-/// Replaces the calling thread's mask. Safe between clone and exec.
-pub fn set_mask(set: SignalSet) {
-    change_mask(libc::SIG_SETMASK, set);
+/// Replaces the calling thread's mask, and returns the old one. Safe between clone and exec.
+pub fn set_mask(set: SignalSet) -> SignalSet {
+    change_mask(libc::SIG_SETMASK, set)
 }
 
-fn change_mask(how: i32, set: SignalSet) {
-    // SAFETY: `set` is live and has the size given; the old mask is not asked for.
-    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, &set.0, 0_usize, SET_BYTES) };
+fn change_mask(how: i32, set: SignalSet) -> SignalSet {
+    let mut old = SignalSet::EMPTY;
+    // SAFETY: both sets are live and have the size given.
+    unsafe { libc::syscall(libc::SYS_rt_sigprocmask, how, &set.0, &mut old.0, SET_BYTES) };
+    old
 }
 
 pub fn reset(signal: Signal) {

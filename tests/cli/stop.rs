@@ -130,3 +130,23 @@ fn under_nohup_a_hangup_does_not_interrupt_it() {
     app.exit(0);
     stop.wait().exits(0);
 }
+
+#[test]
+fn no_thread_of_stop_can_take_a_signal_from_its_loop() {
+    isolate!();
+    let app = unwrapped("");
+    // The note about the absent pid starts a thread before the shutdown has begun.
+    let stop = spawn(&format!("lameduck stop 30000 {}", app.pid()));
+    stop.await_saying("still running");
+    let mut workers = procfs::threads(stop.pid());
+    workers.retain(|thread| *thread != stop.pid());
+    assert!(!workers.is_empty());
+    for thread in workers {
+        let blocked = procfs::signals(thread, "SigBlk");
+        for name in ["INT", "CHLD", "USR1"] {
+            assert!(blocked.iter().any(|it| it == name), "{name} is not in {blocked:?}");
+        }
+    }
+    app.exit(0);
+    stop.wait().exits(0);
+}

@@ -87,7 +87,7 @@ impl<S: Service> Driver<S> {
                 let verdict = run.evidence.verdict(
                     outcome,
                     elapsed,
-                    &run.driver.service,
+                    &mut run.driver.service,
                     run.progress.latest(),
                 );
                 return Conclusion::Verdict(verdict.into());

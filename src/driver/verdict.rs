@@ -2,9 +2,13 @@
 
 use std::time::Duration;
 
+use nix::errno::Errno;
+use nix::unistd::Pid;
+
+use crate::inspect::process::Process;
 use crate::inspect::sample::{Named, Sample};
 use crate::report::{Ending, Killer, Verdict};
-use crate::service::Service;
+use crate::service::{Members, Service};
 use crate::shutdown::{KillReason, Outcome, Shutdown};
 use crate::signal::Signal;
 use crate::sys::kill;
@@ -33,7 +37,7 @@ impl Evidence {
         self,
         outcome: Outcome,
         elapsed: Duration,
-        service: &dyn Service,
+        service: &mut dyn Service,
         sample: Option<&Sample>,
     ) -> Verdict {
         // A grace too short for a sample leaves only the names of the processes.
@@ -69,7 +73,8 @@ impl Evidence {
             },
             Outcome::Unkillable => {
                 let survivors = names(service);
-                let list = text::brief(survivors.iter().map(why_unkillable), 3);
+                let members = service.members();
+                let list = text::brief(survivors.iter().map(|it| why_unkillable(it, members)), 3);
                 let list = if survivors.is_empty() {
                     "a process that cannot be seen".into()
                 } else {
@@ -95,9 +100,13 @@ fn names(service: &dyn Service) -> Vec<Named> {
     service.doomed(false).into_iter().map(Named::from).collect()
 }
 
-fn why_unkillable(process: &Named) -> String {
-    let is_denied =
-        kill::probe(nix::unistd::Pid::from_raw(process.pid)) == Err(nix::errno::Errno::EPERM);
-    let why = if is_denied { "no permission" } else { "frozen or in uninterruptible sleep" };
+fn why_unkillable(process: &Named, members: &Members) -> String {
+    let pid = Pid::from_raw(process.pid);
+    let why =
+        match kill::probe(pid).and_then(|()| members.get(pid).map_or(Ok(()), Process::confirm)) {
+            Ok(()) | Err(Errno::ESRCH) => "frozen or in uninterruptible sleep",
+            Err(Errno::EPERM) => "no permission",
+            Err(errno) => errno.desc(),
+        };
     format!("{}: {why}", process.label())
 }

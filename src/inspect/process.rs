@@ -11,8 +11,10 @@ use procfs_core::process::{Stat, StatFlags};
 
 use super::procfs;
 use super::sample::Named;
+use crate::error::{Error, Result};
 use crate::shutdown::{Member, PipeId, Role};
 use crate::signal::{Signal, SignalSet};
+use crate::sys::fd;
 use crate::sys::kill::{self, Note, PidFd};
 use crate::sys::process::is_child;
 
@@ -22,6 +24,9 @@ pub const WRAPPER_NAME: &std::ffi::CStr = c"lameduck";
 pub const WRAPPER_MARK: Signal = Signal::TTOU;
 /// A process with the mark and this name only passes signals on to a wrapper that is its child.
 pub const SHIELD_NAME: &std::ffi::CStr = c"lameduck-shield";
+
+/// The most that a search has open at once.
+const SEARCH_DESCRIPTORS: usize = 5;
 
 const SHELLS: [&str; 12] =
     ["sh", "ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "yash", "zsh", "tcsh", "fish"];
@@ -101,7 +106,7 @@ impl Process {
     /// Takes a pidfd if it has none. True if it got one.
     pub fn repin(&mut self) -> bool {
         let pidfd = self.pidfd.is_none().then(|| PidFd::open(self.pid()).ok()).flatten();
-        let pidfd = pidfd.filter(|_| self.still_has_its_pid());
+        let pidfd = pidfd.filter(|_| self.confirm().is_ok());
         pidfd.map(|pidfd| self.pidfd = Some(Arc::new(pidfd))).is_some()
     }
 
@@ -155,25 +160,36 @@ impl Process {
 
     pub fn signal(&self, signal: Signal, note: Option<Note>) -> nix::Result<()> {
         // Pinning before the check below leaves no gap between the check and the signal.
-        let brief = self.pidfd.is_none().then(|| PidFd::open(self.pid()).ok()).flatten();
-        if self.pidfd.is_none() && !self.still_has_its_pid() {
-            return Err(Errno::ESRCH);
+        let mut brief = None;
+        if self.pidfd.is_none() {
+            brief = PidFd::open(self.pid()).ok();
+            match self.confirm() {
+                // The pin took the last descriptor, and the check matters more.
+                Err(Errno::EMFILE | Errno::ENFILE) if brief.take().is_some() => self.confirm()?,
+                confirmed => confirmed?,
+            }
         }
         match self.pidfd.as_deref().or(brief.as_ref()).map(|pidfd| pidfd.send(signal, note)) {
             // A seccomp filter may deny pidfd_send_signal with either error.
-            Some(Err(Errno::EPERM | Errno::ENOSYS)) if !self.still_has_its_pid() => {
-                Err(Errno::ESRCH)
+            Some(Err(Errno::EPERM | Errno::ENOSYS)) => {
+                self.confirm().and_then(|()| kill::process(self.pid(), signal, note))
             }
-            None | Some(Err(Errno::EPERM | Errno::ENOSYS)) => {
-                kill::process(self.pid(), signal, note)
-            }
+            None => kill::process(self.pid(), signal, note),
             Some(result) => result,
         }
     }
 
-    fn still_has_its_pid(&self) -> bool {
-        let same = |start| procfs::stat(self.pid()).is_ok_and(|stat| stat.starttime == start);
-        self.is_held() || (self.pidfd.is_none() && self.member.start.is_some_and(same))
+    /// Checks that it still has its pid. `ESRCH` says no, and any other error why that is unknown.
+    pub fn confirm(&self) -> nix::Result<()> {
+        if self.is_held() {
+            return Ok(());
+        }
+        let start = self.member.start.filter(|_| self.pidfd.is_none()).ok_or(Errno::ESRCH)?;
+        match procfs::stat(self.pid()) {
+            Ok(stat) if stat.starttime == start => Ok(()),
+            Err(error) if !procfs::is_gone(&error) => Err(error.try_into().unwrap_or(Errno::EIO)),
+            Ok(_) | Err(_) => Err(Errno::ESRCH),
+        }
     }
 
     pub fn has_exited(&self) -> bool {
@@ -190,6 +206,13 @@ impl Process {
         self.member.name.as_bytes() == name.to_bytes()
             && self.member.catches == SignalSet::of(&[WRAPPER_MARK])
     }
+}
+
+/// Call this before a search for the service. Short of descriptors, a search would take what it
+/// cannot open for absent: a wrapper, a listener, a survivor, or an ancestor of ours.
+pub fn check_room_to_search() -> Result<()> {
+    fd::check_free(SEARCH_DESCRIPTORS)
+        .map_err(|errno| Error::os("cannot look for the service", errno))
 }
 
 /// Whether a command's first word names a shell. A script's is its interpreter's.

@@ -30,12 +30,14 @@ pub fn kill(mut scope: Scope) -> Tree {
         send(process, Signal::KILL);
     };
     // A wrapper adopts the children of what it kills, and finds them on its next sweep.
+    let mut gap = None;
     if scope.own.is_none() && !scope.only_main {
-        suspend(&mut scope);
+        gap = suspend(&mut scope);
         // Children first: the death of a parent can continue a suspended group, with SIGHUP.
         scope.known.iter().rev().for_each(&mut kill);
     }
-    walk(&scope, &mut kill)
+    let tree = walk(&scope, &mut kill);
+    Tree { gap: gap.or(tree.gap), ..tree }
 }
 
 /// The same with no look at `/proc`.
@@ -52,8 +54,8 @@ pub fn is_worth_suspending(process: &Process) -> bool {
 }
 
 /// A foreign process's children go to init when it dies, out of sight. So nothing is killed until
-/// the whole tree stands still, and is known.
-fn suspend(scope: &mut Scope) {
+/// the whole tree stands still, and is known. Returns what kept a part of it out of sight.
+fn suspend(scope: &mut Scope) -> Option<io::Error> {
     let began = Instant::now();
     loop {
         let mut is_still = true;
@@ -66,7 +68,7 @@ fn suspend(scope: &mut Scope) {
         });
         scope.known = tree.processes;
         if is_still || began.elapsed() > if tree.has_grown { GROWING } else { SETTLING } {
-            return;
+            return tree.gap;
         }
         thread::yield_now();
     }

@@ -15,6 +15,7 @@ use super::file::Snapshot;
 use super::lookup::{Found, without_wrapper};
 use super::record::{Ledger, RecordFile};
 use crate::error::{Error, Result};
+use crate::inspect::process::check_room_to_search;
 use crate::sys::fd::{lock_holder, try_lock};
 use crate::text;
 
@@ -51,6 +52,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
 impl Claim {
     /// Waits up to `patience` for a wrapper that is still starting, or already stopping.
     pub fn take(path: &Path, patience: Duration) -> Result<Claimed> {
+        check_room_to_search()?;
         let state_path = RecordFile::beside(path);
         let cannot_lock = |error| cannot_write(&state_path, error);
         let began = Instant::now();

@@ -10,7 +10,7 @@ use nix::unistd::Pid;
 use super::file::{self, Snapshot, check_owner};
 use super::record::{Record, RecordFile};
 use crate::error::{Error, Result};
-use crate::inspect::process::{Identity, Process};
+use crate::inspect::process::{Identity, Process, check_room_to_search};
 use crate::inspect::procfs;
 use crate::report::{self, Ending};
 use crate::shutdown::Role;
@@ -45,6 +45,7 @@ pub struct Files {
 impl Lookup {
     /// An empty pid file is an error, unless a start is `about_to_replace` it.
     pub fn new(path: &Path, about_to_replace: bool) -> Result<Self> {
+        check_room_to_search()?;
         let state_path = RecordFile::beside(path);
         let state = RecordFile::open(&state_path, false, libc::O_NOFOLLOW).ok();
         let wrapper =
@@ -146,7 +147,8 @@ fn survivors(record: &Record) -> Vec<Process> {
     if record.epoch != procfs::epoch() || !procfs::is_ours() {
         return Vec::new();
     }
-    let mut found: Vec<_> = record.processes.iter().filter_map(|it| it.find()).collect();
+    let mut found: Vec<_> =
+        record.processes.iter().filter_map(|it| it.find()).map(Process::unpinned).collect();
     // The wrapper's death ends a start script, whose children keep its group and session.
     let is_left_behind = |pid: Pid| {
         let stat = procfs::stat(pid).ok();
@@ -157,7 +159,8 @@ fn survivors(record: &Record) -> Vec<Process> {
     {
         let pids =
             procfs::pids().unwrap_or_default().into_iter().filter(|pid| is_left_behind(*pid));
-        found = pids.filter_map(Process::find).filter(|it| is_left_behind(it.pid())).collect();
+        let pinned = pids.filter_map(Process::find).filter(|it| is_left_behind(it.pid()));
+        found = pinned.map(Process::unpinned).collect();
     }
     crate::inspect::tree::topmost(found)
 }

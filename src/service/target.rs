@@ -7,7 +7,7 @@ use nix::unistd::Pid;
 
 use crate::error::{Error, Kind, Result};
 use crate::inspect::ports::{listeners_on, sockets_of};
-use crate::inspect::process::{Identity, Process, is_shell};
+use crate::inspect::process::{Identity, Process, check_room_to_search, is_shell};
 use crate::inspect::procfs;
 use crate::inspect::sample::Named;
 use crate::inspect::tree::{self, ancestors, children_of};
@@ -43,10 +43,12 @@ pub struct Selection {
 
 impl Selection {
     pub fn new(selector: &Selector) -> Result<Self> {
+        check_room_to_search()?;
         let mut found = Vec::new();
         let mut absent = Vec::new();
+        let has_room = |held| held < MOST_PINNED && check_room_to_search().is_ok();
         let mut note = |process: Option<Process>, why: String| match process {
-            Some(process) if found.len() < MOST_PINNED => found.push(process),
+            Some(process) if found.is_empty() || has_room(found.len()) => found.push(process),
             Some(process) => found.push(process.unpinned()),
             None => absent.push(format!("not running: {why}")),
         };
@@ -224,7 +226,7 @@ fn main_of(wrapper: &Process) -> Option<Named> {
 
 /// The wrapper's main process, if nothing but start scripts lies between it and `process`.
 fn wrapped_start_script(process: &Process) -> Option<Process> {
-    let parent = Process::find(process.member.parent?)?;
+    let parent = Process::find(process.member.parent?)?.unpinned();
     let words = procfs::arguments(parent.pid());
     let runs_script =
         words.len() > 1 && is_shell(&words[0]) && words[1..].iter().any(|it| it[0] != b'-');

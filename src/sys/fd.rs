@@ -1,12 +1,13 @@
 //! Descriptors that no Rust value owns, and locks.
 
 use std::fs::File;
+use std::io;
 use std::os::fd::{IntoRawFd, RawFd};
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl, open};
 use nix::sys::stat::Mode;
-use nix::unistd::Pid;
+use nix::unistd::{Pid, dup};
 
 /// Where closing one by one stops. The limit itself can be a billion.
 const HIGHEST_TRIED: u32 = 65_535;
@@ -21,6 +22,11 @@ pub fn fill_standard_descriptors() {
                 .map(IntoRawFd::into_raw_fd);
         }
     }
+}
+
+/// Fails unless `count` more descriptors can be opened.
+pub fn check_free(count: usize) -> nix::Result<()> {
+    (0..count).map(|_| dup(io::stderr())).collect::<nix::Result<Vec<_>>>().map(drop)
 }
 
 /// Closes every descriptor above 2, except `keep`. The caller must own no other. Allocates nothing.

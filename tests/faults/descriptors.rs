@@ -1,7 +1,11 @@
 //! No free descriptor.
 
-use crate::support::{Puppet, await_that, journal, run, spawn};
-use crate::trial::{Fault, GRACE, Trial, Via, dismiss};
+use std::time::Duration;
+
+use crate::support::{Puppet, await_that, files, journal, run, spawn};
+use crate::trial::{AMPLE, Fault, GRACE, Trial, Via, dismiss};
+
+const LEAST_FOR_STOP: u8 = 8;
 
 /// Lowers a limit of the running lameduck. The service keeps its own.
 pub fn limit(trial: &Trial, option: &str) {
@@ -51,26 +55,17 @@ fn a_wrapper_with_few_descriptors_starts_nothing_or_keeps_the_deadline() {
 }
 
 #[test]
-fn a_stop_with_few_descriptors_stops_everything_or_says_that_it_may_not() {
+fn a_stop_with_few_descriptors_signals_nothing_or_stops_everything() {
     isolate!();
-    let mut stopped = 0;
-    for limit in 4..=12 {
+    for limit in 3..=12 {
         let fault = Fault { launcher: &format!("prlimit --nofile={limit}"), ..Fault::default() };
         let mut trial = Trial::ready(fault, Via::Stop, GRACE / 4);
         trial.request();
-        let stop = trial.lameduck().wait();
-        if !stop.status.success() {
-            trial.refusal().says("too many open files");
-        } else if trial.worker.is_alive() {
-            stop.says("may be left running");
-            trial.await_kill(&[trial.main.pid()]);
-            trial.end();
-        } else {
-            stopped += 1;
-            trial.overrun();
-        }
+        match limit {
+            ..LEAST_FOR_STOP => trial.refusal().says("too many open files"),
+            _ => trial.overrun(),
+        };
     }
-    assert!(stopped > 0, "twelve descriptors were not enough");
 }
 
 #[test]
@@ -83,4 +78,70 @@ fn stop_covers_more_processes_than_it_may_hold_descriptors() {
     trial.request();
     trial.await_kill(&crowd);
     trial.overrun();
+}
+
+/// Under so low a limit only the main process gets a pidfd, and the worker goes by its start time.
+/// Then the limit drops to `nofile`. Descriptor 3 is that pidfd, and is free once `main` has gone.
+fn with_an_unpinned_worker(nofile: u8, grace: Duration, then: impl FnOnce(Trial)) {
+    let strike = |trial: &Trial| limit(trial, &format!("--nofile={nofile}"));
+    let fault =
+        Fault { launcher: "prlimit --nofile=32", strike: Some(&strike), ..Fault::default() };
+    then(Trial::begin(fault, Via::Stop, grace));
+}
+
+#[test]
+fn one_free_descriptor_is_enough_to_signal_and_to_kill() {
+    isolate!();
+    with_an_unpinned_worker(4, GRACE, |trial| drop(trial.overrun()));
+    with_an_unpinned_worker(4, AMPLE, |trial| drop(trial.finish_in_time()));
+}
+
+#[test]
+fn a_process_that_cannot_be_told_from_a_stranger_is_left_running_and_named() {
+    isolate!();
+    with_an_unpinned_worker(3, GRACE, |trial| {
+        let worker = trial.worker.pid();
+        trial.end().exits(1).says(&format!("(pid {worker}): Too many open files"));
+        assert!(!trial.main.is_alive());
+        dismiss(&trial.worker);
+    });
+}
+
+#[test]
+fn with_few_descriptors_a_search_finds_the_wrapper_or_fails() {
+    isolate!();
+    let start = "lameduck start --pidfile app.pid --log app.log --signal QUIT --";
+    for selector in ["--pidfile app.pid", "--port 8080", "$(cut -d' ' -f3 journal | head -n 1)"] {
+        journal::clear();
+        run(&format!("{start} puppet app on=QUIT:exit=0 listen=127.0.0.1:8080")).exits(0);
+        let app = Puppet::ready("app");
+        let is_enough = |limit| {
+            let line = |verb| format!("prlimit --nofile={limit} lameduck {verb} {selector}");
+            let (status, stop) = (run(&line("status")), run(&line("stop")));
+            if stop.status.success() {
+                status.exits(0).prints("under wrapper");
+                return true;
+            }
+            status.exits(4).says("too many open files");
+            stop.exits(1).says("too many open files");
+            app.has_got(&[]);
+            assert!(files::exists("app.pid"));
+            false
+        };
+        assert_eq!((3..=12).find(|limit| is_enough(*limit)), Some(LEAST_FOR_STOP), "{selector}");
+        assert_eq!(app.signals(), ["QUIT"], "{selector}");
+        assert!(!app.is_alive());
+    }
+}
+
+#[test]
+fn stop_takes_more_targets_than_it_may_hold_descriptors() {
+    isolate!();
+    let crowd: Vec<_> = (0..20).map(|number| Puppet::start(&format!("app{number} obey"))).collect();
+    let pids: Vec<_> = crowd.iter().map(|it| it.pid().to_string()).collect();
+    run(&format!("prlimit --nofile=12 lameduck stop {}", pids.join(" "))).exits(0);
+    for puppet in crowd {
+        assert_eq!(puppet.signals(), ["TERM"]);
+        assert!(!puppet.is_alive());
+    }
 }

@@ -37,8 +37,10 @@ pub fn main(arguments: &[OsString]) -> ! {
     }
 }
 
-/// `cargo test` may have been run at a terminal, under nohup or with any umask.
+/// `cargo test` may have been run at a terminal, under nohup, or with any umask or descriptors.
 fn forget_the_caller() {
+    // SAFETY: no pointers are passed, and nothing has been opened yet.
+    unsafe { libc::syscall(libc::SYS_close_range, 3, u32::MAX, 0) };
     setsid().unwrap();
     umask(Mode::from_bits_truncate(0o022));
     SigSet::empty().thread_set_mask().unwrap();

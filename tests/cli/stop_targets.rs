@@ -125,6 +125,35 @@ fn a_thread_id_is_refused() {
     app.has_got(&[]);
 }
 
+/// No kernel thread shows in a PID namespace, so a puppet's `stat` is given the flag of one.
+#[test]
+fn a_kernel_thread_is_refused_and_makes_a_pid_file_stale() {
+    isolate!();
+    let app = unwrapped("");
+    let path = format!("/proc/{}/stat", app.pid());
+    let (stat, flags) = (files::read(&path), libc::PF_KTHREAD.to_string());
+    let mut fields: Vec<_> = stat.split(' ').collect();
+    fields[8] = &flags;
+    files::write("stat", fields.join(" "));
+    run(&format!("mount --bind stat {path}")).exits(0);
+    stop("", app.pid()).wait().exits(1).says("kernel thread");
+    write_pid_file(app.pid());
+    run("lameduck stop --pidfile app.pid").exits(0).says("stale").says("kernel thread");
+    app.has_got(&[]);
+}
+
+#[test]
+fn stop_with_no_kill_and_no_grace_still_sends_the_stop_signal() {
+    isolate!();
+    for prefix in ["", "deny pidfd ENOSYS"] {
+        let app = unwrapped("");
+        run(&format!("{prefix} lameduck stop --no-kill -t 0 {}", app.pid())).exits(1);
+        app.has_got(&["TERM"]);
+        app.exit(0);
+        app.await_gone();
+    }
+}
+
 #[test]
 fn its_own_ancestors_are_never_signalled() {
     isolate!();

@@ -62,5 +62,5 @@ fn send(service: &mut dyn Service, pids: &[Pid], signal: Signal) {
     if !pids.is_empty() {
         report::note(&format!("time is nearly up, sending {signal} for a stack dump"));
     }
-    pids.iter().for_each(|pid| service.members().signal(*pid, signal));
+    pids.iter().for_each(|pid| service.members().signal(*pid, signal, None));
 }

@@ -1,8 +1,8 @@
 //! The one loop. Every command that waits for a service does so in `Driver::turn`.
 //!
 //! What may block stays off its thread: surveys and samples run in lanes, hooks in other processes
-//! or threads, and reports are queued. It reads only single small files itself, such as the name
-//! of the main process, the start time of one with no pidfd, and a wrapper's record.
+//! or threads, and reports are queued. Of `/proc` it reads only what no stuck process can hold
+//! up, such as a name. In `stop` it also reads the record of a wrapper, which has its own deadline.
 
 mod draining;
 mod dump;

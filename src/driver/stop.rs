@@ -165,7 +165,7 @@ impl<S: Service> Run<'_, S> {
                     self.driver.surveys.signalled = Some(Moment::now());
                     service.signal_main(signal);
                 }
-                Action::Signal(pid, signal) => service.members().signal(pid, signal),
+                Action::Signal(pid, signal) => service.members().signal(pid, signal, None),
                 Action::OfferKill => report::note("already stopping (Ctrl+C again kills now)"),
                 Action::Dump => {
                     // The verdict names the threads of this last sample.

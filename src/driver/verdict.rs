@@ -11,7 +11,7 @@ use crate::report::{Ending, Killer, Verdict};
 use crate::service::{Members, Service};
 use crate::shutdown::{KillReason, Outcome, Shutdown};
 use crate::signal::Signal;
-use crate::sys::kill;
+use crate::sys::{fd, kill};
 use crate::text;
 
 /// Who was there when SIGKILL went out.
@@ -102,11 +102,12 @@ fn names(service: &dyn Service) -> Vec<Named> {
 
 fn why_unkillable(process: &Named, members: &Members) -> String {
     let pid = Pid::from_raw(process.pid);
-    let why =
-        match kill::probe(pid).and_then(|()| members.get(pid).map_or(Ok(()), Process::confirm)) {
-            Ok(()) | Err(Errno::ESRCH) => "frozen or in uninterruptible sleep",
-            Err(Errno::EPERM) => "no permission",
-            Err(errno) => errno.desc(),
-        };
+    // A process that is not held is signalled only once its start time has been read.
+    let is_held = members.get(pid).is_none_or(Process::is_held);
+    let why = match kill::probe(pid).and_then(|()| fd::check_free(usize::from(!is_held))) {
+        Ok(()) | Err(Errno::ESRCH) => "frozen or in uninterruptible sleep",
+        Err(Errno::EPERM) => "no permission",
+        Err(errno) => errno.desc(),
+    };
     format!("{}: {why}", process.label())
 }

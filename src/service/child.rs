@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use nix::sys::prctl;
 use nix::unistd::Pid;
 
+use super::courier::log_sent;
 use super::relay::{Meaning, Relay};
 use super::terminal::Terminal;
 use super::{Demand, Launch, Life, Members, Service, shield};
@@ -141,10 +142,10 @@ impl Child {
     }
 
     /// The main process's pid is ours to signal until we reap it.
-    fn send(&mut self, signal: Signal, note: Option<Note>) {
+    fn send(&self, signal: Signal, note: Option<Note>) {
         if self.status.is_none() {
             let result = kill::process(self.pid(), signal, note);
-            self.members.note_sent(signal, || self.main.label(), result);
+            log_sent(signal, || self.main.label(), result);
         }
     }
 
@@ -170,8 +171,11 @@ impl Child {
         }
     }
 
+    /// The name comes first: unlike `stat`, it can be read while the process is stuck in an exec.
     fn main_is_wrapper(&self) -> bool {
+        let is_our_name = |name: String| name.as_bytes().starts_with(WRAPPER_NAME.to_bytes());
         self.status.is_none()
+            && procfs::name(self.pid()).is_some_and(is_our_name)
             && Process::find(self.pid())
                 .is_some_and(|it| it.member.role == Role::Wrapper || it.is_shield())
     }
@@ -277,7 +281,7 @@ impl Service for Child {
             }
         };
         for signal in std::mem::take(&mut self.waiting_relays) {
-            pids.iter().for_each(|pid| self.members.signal(*pid, signal));
+            pids.iter().for_each(|pid| self.members.signal(*pid, signal, None));
         }
     }
 

@@ -82,11 +82,8 @@ impl Foreign {
         self.records.keys().copied().filter(|pid| self.members.get(*pid).is_some()).collect()
     }
 
-    fn tell_wrappers(&mut self, signal: Signal, note: Note) {
-        for process in self.wrappers().into_iter().filter_map(|pid| self.members.get(pid)) {
-            ::log::info!("asking wrapper {} to stop", process.pid());
-            let _ = process.signal(signal, Some(note));
-        }
+    fn tell_wrappers(&self, signal: Signal, note: Note) {
+        self.wrappers().into_iter().for_each(|pid| self.members.signal(pid, signal, Some(note)));
     }
 }
 
@@ -126,7 +123,7 @@ impl Service for Foreign {
         // A suspended wrapper would keep no deadline.
         for pid in self.wrappers().into_iter().filter(|_| self.has_signalled) {
             if self.members.get(pid).is_some_and(|it| it.member.suspended) {
-                self.members.signal(pid, Signal::CONT);
+                self.members.signal(pid, Signal::CONT, None);
             }
         }
         if let Some(error) = gap.filter(|_| !self.only_main && !self.has_warned) {
@@ -155,9 +152,8 @@ impl Service for Foreign {
     fn signal_main(&mut self, signal: Signal) {
         if !std::mem::replace(&mut self.has_signalled, true) {
             self.tell_wrappers(signal, Note::Stop);
-            let mains: Vec<_> =
-                self.members.iter().filter(|it| it.role == Role::Main).map(|it| it.pid).collect();
-            mains.into_iter().for_each(|pid| self.members.signal(pid, signal));
+            let mains = self.members.iter().filter(|it| it.role == Role::Main);
+            mains.for_each(|it| self.members.signal(it.pid, signal, None));
         }
     }
 

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 
-use nix::errno::Errno;
 use nix::unistd::Pid;
 
+use super::courier::Courier;
 use crate::inspect::process::Process;
-use crate::report;
 use crate::shutdown::{Member, Role};
 use crate::signal::Signal;
+use crate::sys::kill::Note;
 
 #[derive(Default)]
 pub struct Members {
     by_pid: BTreeMap<Pid, Process>,
-    has_warned: bool,
+    courier: Courier,
 }
 
 impl Members {
@@ -68,35 +68,14 @@ impl Members {
         self.by_pid.len() < before
     }
 
-    pub fn signal(&mut self, pid: Pid, signal: Signal) {
-        if let Some(process) = self.by_pid.get(&pid) {
-            let (result, label) = (process.signal(signal, None), process.label());
-            self.note_sent(signal, || label, result);
-        }
+    pub fn signal(&self, pid: Pid, signal: Signal, note: Option<Note>) {
+        self.get(pid).inspect(|process| self.courier.send(process, signal, note));
     }
 
     /// Signals those of `pids` that can be signalled with no look at `/proc`.
     pub fn signal_held(&self, pids: &[Pid], signal: Signal) {
         for process in pids.iter().filter_map(|pid| self.get(*pid)).filter(|it| it.is_held()) {
             let _ = process.signal(signal, None);
-        }
-    }
-
-    /// Logs a signal. The first that is denied gets a warning; a flood of them must not.
-    pub fn note_sent(
-        &mut self,
-        signal: Signal,
-        to: impl FnOnce() -> String,
-        result: nix::Result<()>,
-    ) {
-        match result {
-            Ok(()) => ::log::info!("sent {signal} to {}", to()),
-            Err(Errno::ESRCH) => {}
-            Err(errno) if !self.has_warned => {
-                self.has_warned = true;
-                report::warn(&format!("cannot send {signal} to {}: {}", to(), errno.desc()));
-            }
-            Err(errno) => ::log::info!("cannot send {signal} to {}: {}", to(), errno.desc()),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What is being stopped: our own child, or a foreign process. The driver knows only the trait.
 
 mod child;
+mod courier;
 pub mod detach;
 mod foreign;
 mod launch;

@@ -97,6 +97,26 @@ fn a_stat_that_cannot_be_read_does_not_delay_the_kill() {
     }
 }
 
+#[test]
+fn a_stat_that_cannot_be_read_does_not_hold_up_a_request() {
+    isolate!();
+    let wrapper = spawn("lameduck -- puppet app obey");
+    hang(Puppet::ready("app").pid(), "stat");
+    wrapper.signal("TERM");
+    wrapper.wait().exits(0).says("stopped");
+}
+
+#[test]
+fn a_signal_that_waits_for_a_start_time_does_not_delay_the_kill() {
+    isolate!();
+    let (launcher, options) = ("deny pidfd ENOSYS", "--all --dump-signal USR1");
+    let trial = Trial::begin(Fault { launcher, options, ..Fault::default() }, Via::Run, GRACE);
+    trial.worker.await_signal("TERM");
+    hang(trial.worker.pid(), "stat");
+    trial.await_kill(&[trial.main.pid(), trial.worker.pid()]);
+    trial.end();
+}
+
 /// A PID namespace whose processes see the sandbox's `/proc`.
 struct Nested {
     enter: String,

@@ -69,6 +69,7 @@ impl Foreign {
 
     /// Begins the next round. False if everything is gone.
     pub fn next_round(&mut self) -> bool {
+        self.members.remove_reaped();
         self.overrules = false;
         self.only_waits = self.doomed(false).is_empty();
         self.members.iter().next().is_some()

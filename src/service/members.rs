@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
 
+use nix::errno::Errno;
 use nix::unistd::Pid;
 
 use super::courier::Courier;
 use crate::inspect::process::Process;
 use crate::shutdown::{Member, Role};
 use crate::signal::Signal;
-use crate::sys::kill::Note;
+use crate::sys::kill::{self, Note};
 
 #[derive(Default)]
 pub struct Members {
@@ -51,6 +52,11 @@ impl Members {
 
     pub fn remove(&mut self, pid: Pid) {
         self.by_pid.remove(&pid);
+    }
+
+    /// Forgets the processes whose pid is free. Of one with no pidfd, only a survey would tell.
+    pub fn remove_reaped(&mut self) {
+        self.by_pid.retain(|pid, _| kill::probe(*pid) != Err(Errno::ESRCH));
     }
 
     /// Each is readable once its process has exited.

@@ -145,3 +145,18 @@ fn stop_takes_more_targets_than_it_may_hold_descriptors() {
         assert!(!puppet.is_alive());
     }
 }
+
+#[test]
+fn a_wrapper_that_outlasts_its_unpinned_service_is_not_said_to_have_died() {
+    isolate!();
+    let wrapper = spawn("lameduck puppet app");
+    let app = Puppet::ready("app");
+    let stop = spawn(&format!("prlimit --nofile=32 lameduck stop {}", wrapper.pid()));
+    app.await_signal("TERM");
+    // No survey may come between the two exits.
+    stop.signal("STOP");
+    app.exit(0);
+    wrapper.wait().exits(0);
+    stop.signal("CONT");
+    stop.wait().exits(0).says("stopped").omits("warning");
+}

@@ -33,9 +33,9 @@ fn a_service_without_shutdown_code_finishes_its_request_over_ipv4_and_ipv6() {
 #[test]
 fn a_connection_that_stays_open_is_cut_when_only_the_reserve_is_left() {
     isolate!();
-    let (wrapper, _) = wrap("-t 70400ms --reserve 70s --drain", &format!("obey serve={ADDRESS}"));
+    let (wrapper, _) = wrap("-t 72s --reserve 70s --drain", &format!("obey serve={ADDRESS}"));
     let _client = Client::connect(ADDRESS);
-    takes(ms(400), || terminate(&wrapper)).exits(0).says("cut short").says(":8080");
+    takes(ms(2000), || terminate(&wrapper)).exits(0).says("cut short").says(":8080");
 }
 
 #[test]
@@ -220,7 +220,7 @@ fn stop_does_not_take_another_network_namespace_for_an_idle_one() {
     isolate!();
     let (_, app) = launch("unshare --net puppet app obey loopback serve=127.0.0.1:8080");
     app.tell(&format!("connect={ADDRESS}"));
-    let stop = stop("-t 70400ms --reserve 70s --drain", app.pid());
+    let stop = stop("-t 72s --reserve 70s --drain", app.pid());
     app.gets_only(&[]);
     stop.wait().exits(0);
 }

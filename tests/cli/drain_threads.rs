@@ -24,8 +24,8 @@ fn it_waits_until_each_matching_thread_has_ended_or_is_parked() {
 #[test]
 fn a_thread_that_stays_busy_is_cut_when_only_the_reserve_is_left() {
     isolate!();
-    let (wrapper, _) = wrap("-t 70400ms --reserve 70s --wait-threads job", "obey thread=job");
-    takes(ms(400), || terminate(&wrapper)).exits(0).says("cut short").says("job");
+    let (wrapper, _) = wrap("-t 72s --reserve 70s --wait-threads job", "obey thread=job");
+    takes(ms(2000), || terminate(&wrapper)).exits(0).says("cut short").says("job");
 }
 
 #[test]

@@ -72,7 +72,8 @@ impl Child {
         shield::raise()?;
         let _ = prctl::set_name(WRAPPER_NAME);
         let adopts = prctl::set_child_subreaper(true);
-        let pid = launch.spawn(settings.relay.default_stop_signal(), called_as)?;
+        let (sentinel, summons) = Terminal::post_sentinel().unzip();
+        let pid = launch.spawn(settings.relay.default_stop_signal(), called_as, summons)?;
         if let Some(errno) = adopts.err().filter(|_| Pid::this().as_raw() != 1) {
             report::warn(&format!(
                 "cannot adopt orphans ({}), so they may be missed",
@@ -94,7 +95,7 @@ impl Child {
             is_stale: false,
             waiting_relays: Vec::new(),
             members: Members::default(),
-            terminal: Terminal::new(pid),
+            terminal: Terminal::new(pid, sentinel),
             earlier_oom_kills: None,
         })
     }

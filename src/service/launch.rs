@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::executable::Executable;
 use crate::signal::Signal;
 use crate::sys::env;
+use crate::sys::sentinel::Summons;
 use crate::sys::spawn::{Environment, Program, Step};
 use crate::text;
 
@@ -36,7 +37,12 @@ impl Launch {
     }
 
     /// `called_as` is the pid that our caller knows us by.
-    pub fn spawn(&self, death_signal: Signal, called_as: Pid) -> Result<Pid> {
+    pub fn spawn(
+        &self,
+        death_signal: Signal,
+        called_as: Pid,
+        summons: Option<Summons>,
+    ) -> Result<Pid> {
         let mut environment = (self.environment)();
         let mut pid_variables = Vec::new();
         environment.retain(|entry| {
@@ -62,6 +68,7 @@ impl Launch {
             user: self.user.as_ref().and_then(|user| user.credentials.as_ref()),
             directory: self.directory.as_deref(),
             death_signal: Some(death_signal),
+            summons: summons.as_ref(),
         };
         let mut result = program.prepare().spawn();
         if result == Err((Step::Exec, Errno::ENOEXEC))

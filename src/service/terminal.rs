@@ -11,7 +11,7 @@ use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
 
 use crate::signal::Signal;
 use crate::sys::process::group_exists;
-use crate::sys::sentinel::Sentinel;
+use crate::sys::sentinel::{Sentinel, Summons};
 use crate::sys::{kill, signals};
 
 pub struct Terminal {
@@ -33,12 +33,13 @@ enum Cause {
 }
 
 impl Terminal {
-    pub fn new(group: Pid) -> Self {
-        Self {
-            group,
-            cause: Cause::Kernel,
-            sentinel: foreground().and_then(|_| Sentinel::post(group).ok()),
-        }
+    /// Call this before the spawn. Without a terminal there is no need for one.
+    pub fn post_sentinel() -> Option<(Sentinel, Summons)> {
+        foreground().and_then(|_| Sentinel::post().ok())
+    }
+
+    pub fn new(group: Pid, sentinel: Option<Sentinel>) -> Self {
+        Self { group, cause: Cause::Kernel, sentinel }
     }
 
     /// Call this after every SIGCHLD.

@@ -10,6 +10,7 @@ use std::ptr;
 use nix::errno::Errno;
 use nix::unistd::{self, Pid};
 
+use super::sentinel::Summons;
 use super::{process, signals};
 use crate::signal::{Signal, SignalSet};
 
@@ -30,6 +31,7 @@ pub struct Program<'a> {
     pub user: Option<&'a Credentials>,
     pub directory: Option<&'a CStr>,
     pub death_signal: Option<Signal>,
+    pub summons: Option<&'a Summons>,
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +113,9 @@ impl Prepared<'_> {
             false => unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0)),
         }
         .map_err(at(Step::Fork))?;
+        if let Some(summons) = program.summons {
+            summons.call();
+        }
         if let Some(user) = program.user {
             become_user(user).map_err(at(Step::User))?;
         }

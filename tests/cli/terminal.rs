@@ -175,6 +175,21 @@ fn a_reader_under_a_main_process_that_ignores_ttin_gets_the_terminal() {
 }
 
 #[test]
+fn the_sentinel_is_in_the_group_before_the_service_can_touch_the_terminal() {
+    isolate!();
+    files::script("plain", "exec puppet app\n");
+    // A script with no `#!` is started twice, the second time by sh.
+    for command in ["puppet app", "./plain"] {
+        let (terminal, app) = at_terminal(&format!("lameduck -- {command}"));
+        let [sentinel] = procfs::named("lameduck-tty")[..] else { panic!("not one sentinel") };
+        assert!(sentinel < app.pid(), "it was started after the service");
+        assert_eq!(procfs::group(sentinel), app.pid());
+        app.exit(0);
+        terminal.wait();
+    }
+}
+
+#[test]
 fn ctrl_z_with_no_shell_to_return_to_leaves_the_service_running() {
     isolate!();
     let (terminal, app) = at_terminal("lameduck -- puppet app");

@@ -18,10 +18,11 @@ const FALSE_START: Duration = Duration::from_secs(3);
 pub fn main(mut given: Given) -> Result<u8> {
     let settings = given.wrapper()?;
     drop(given);
+    // A `stop` looks for it once, and that may be during the spawn.
+    let mut ledger = Ledger::in_memory(settings.shutdown.stop.plan.grace);
     let code = match Child::spawn(&settings.launch, settings.child.clone()) {
         Ok(child) => {
-            sys::fd::close_inherited(None);
-            let mut ledger = Ledger::in_memory(settings.shutdown.stop.plan.grace);
+            sys::fd::close_inherited(ledger.descriptor());
             let verdict = supervise(child, &settings, &mut ledger, &mut |_, _, _| {});
             match verdict.exit_code {
                 Some(code) => code,

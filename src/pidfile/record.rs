@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -33,7 +34,7 @@ const MOST_PROCESSES: usize = 100;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub(crate) lameduck_state: u32,
-    /// The boot and the PID namespace in which the pids hold.
+    /// The boot and the PID namespace in which the pids hold. A memfd has neither this nor pids.
     pub(crate) epoch: String,
     pub(crate) wrapper: i32,
     /// The main process's pid, and so its process group.
@@ -76,12 +77,7 @@ pub struct Ledger {
 
 impl Record {
     fn new(grace: Option<Duration>) -> Self {
-        Self {
-            lameduck_state: VERSION,
-            wrapper: Pid::this().as_raw(),
-            grace_ms: grace.map(millis),
-            ..Self::default()
-        }
+        Self { lameduck_state: VERSION, grace_ms: grace.map(millis), ..Self::default() }
     }
 
     pub fn parse(content: &[u8]) -> Option<Self> {
@@ -191,8 +187,13 @@ impl Ledger {
     }
 
     pub(super) fn on_disk(file: Arc<File>, grace: Option<Duration>) -> Self {
-        let record = Record { epoch: procfs::epoch(), ..Record::new(grace) };
+        let (epoch, wrapper) = (procfs::epoch(), Pid::this().as_raw());
+        let record = Record { epoch, wrapper, ..Record::new(grace) };
         Self { record, file: Some(file), worker: Some(Worker::default()) }
+    }
+
+    pub fn descriptor(&self) -> Option<RawFd> {
+        self.file.as_deref().map(File::as_raw_fd)
     }
 
     pub fn is_on_disk(&self) -> bool {

@@ -222,3 +222,16 @@ fn stop_learns_the_verdict_of_a_wrapper_that_start_did_not_make() {
         stop("--strict", wrapper.pid()).wait().exits(KILLED);
     }
 }
+
+#[test]
+fn stop_learns_the_verdict_of_a_wrapper_that_was_still_starting_its_service() {
+    isolate!();
+    files::script("app", "#!/bin/sh\nexec sleep 60\n");
+    let lease = files::hold_up_opening("app");
+    let wrapper = spawn("lameduck --grace 0 --signal WINCH ./app");
+    await_that("the fork", || !procfs::children(wrapper.pid()).is_empty());
+    let stop = stop("--strict", wrapper.pid());
+    stop.await_saying("stopping");
+    drop(lease);
+    stop.wait().exits(KILLED);
+}

@@ -31,7 +31,7 @@ fn a_summary_that_cannot_be_written_at_the_end_is_only_a_warning() {
 #[test]
 fn after_a_kill_it_names_what_was_running_and_who_never_got_the_signal() {
     isolate!();
-    let (wrapper, app) = wrap("-t 400ms --summary verdict", "name=master thread=exporter");
+    let (wrapper, app) = wrap("-t 1600ms --summary verdict", "name=master thread=exporter");
     app.child("worker name=worker");
     terminate(&wrapper).exits(KILLED);
     let verdict = files::read("verdict");

@@ -14,7 +14,7 @@ def tomcat(processes: Processes) -> Server:
     port, base = free_port(), processes.directory / "tomcat"
     for name in ("conf", "logs", "temp", "webapps/ROOT"):
         (base / name).mkdir(parents=True)
-    shutil.copy(HOME / "etc/web.xml", base / "conf")
+    shutil.copy(HOME / "skel/conf/web.xml", base / "conf")
     shutil.copy(APPS / "held.jsp", base / "webapps/ROOT")
     (base / "conf/server.xml").write_text(f"""
         <Server port="-1">

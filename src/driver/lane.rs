@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use nix::time::{ClockId, clock_gettime};
 
+use crate::inspect::pace::Pace;
 use crate::sys::signals::wake;
 use crate::worker::Worker;
 
 pub struct Lane<T> {
     worker: Worker,
-    running: Option<(Receiver<(T, Duration)>, Instant)>,
+    running: Option<(Receiver<(T, Duration)>, Pace)>,
     /// When the last job ended, and the CPU time that it took.
     last: Option<(Instant, Duration)>,
 }
@@ -18,14 +19,15 @@ pub struct Lane<T> {
 impl<T: Send + 'static> Lane<T> {
     pub fn start(&mut self, job: impl FnOnce() -> T + Send + 'static) {
         let (sender, result) = mpsc::sync_channel(1);
-        self.running = Some((result, Instant::now()));
+        let pace = Pace::begin();
+        self.running = Some((result, pace.clone()));
         self.worker.run(move || {
             let cpu = || {
                 clock_gettime(ClockId::CLOCK_THREAD_CPUTIME_ID)
                     .map_or(Duration::ZERO, Duration::from)
             };
             let before = cpu();
-            let value = job();
+            let value = pace.follow(job);
             let _ = sender.send((value, cpu().saturating_sub(before)));
             wake();
         });
@@ -40,9 +42,17 @@ impl<T: Send + 'static> Lane<T> {
         result.ok().map(|(value, _)| value)
     }
 
-    /// When the job that is running began.
-    pub fn busy_since(&self) -> Option<Instant> {
-        self.running.as_ref().map(|(_, began)| *began)
+    pub fn is_busy(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// When the job that is running last made headway.
+    pub fn headway(&self) -> Option<Instant> {
+        self.running.as_ref().map(|(_, pace)| pace.headway())
+    }
+
+    pub fn has_finished_a_job(&self) -> bool {
+        self.last.is_some()
     }
 
     /// The end of a rest of `factor` times the last job's CPU time, within `bounds`. So a big

@@ -112,6 +112,9 @@ impl<S: Service> Run<'_, S> {
         if is_gone {
             self.machine.handle(Event::Gone, now);
         }
+        if self.driver.surveys.is_on_first_sweep(now) {
+            self.machine.handle(Event::Sweeping, now);
+        }
         for demand in news.demands {
             match demand {
                 Demand::Stop(request) if request.cause == Cause::CtrlC => {

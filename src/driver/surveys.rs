@@ -15,14 +15,17 @@ const fn ms(least: u64, most: u64) -> (Duration, Duration) {
     (Duration::from_millis(least), Duration::from_millis(most))
 }
 
-/// How long a survey may keep `stop` from believing that all is gone.
+/// How long a survey that makes no headway may keep `stop` from believing that all is gone.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// How long after the stop signal surveys come briskly.
 const BRISK: Duration = Duration::from_millis(50);
 
-/// A sweep that reaches fewer processes than this in so long is stuck in `/proc`.
-const SWEEP_PACE: (usize, Duration) = (10, Duration::from_millis(200));
+/// A sweep that makes no headway for so long is stuck in `/proc`, and a blind one steps in.
+const STUCK: Duration = Duration::from_millis(200);
+
+/// A search that makes no headway for so long is not worth waiting for.
+const HOPELESS: Duration = Duration::from_secs(2);
 
 type Found = (Vec<Pid>, Tree);
 
@@ -33,8 +36,6 @@ pub struct Surveys {
     sweep: Lane<Found>,
     /// Kills what can be found without `/proc` while the sweep is stuck.
     blind_sweep: Lane<Found>,
-    /// When to judge the sweep's pace, and its count at the last look.
-    pace_check: Option<(Instant, usize)>,
     is_wanted: bool,
     wake: Option<Instant>,
     /// When the stop signal went out.
@@ -61,21 +62,27 @@ impl Surveys {
     /// Whether more members could still turn up. A sweep is always waited for, since it may have
     /// suspended processes that only it knows.
     pub fn may_find_more(&self, now: Instant) -> bool {
-        self.sweep.busy_since().is_some()
-            || self.survey.busy_since().is_some_and(|it| now < it + PATIENCE)
+        self.sweep.is_busy() || self.survey.headway().is_some_and(|it| now < it + PATIENCE)
+    }
+
+    /// Whether SIGKILL has yet to get round the service once, and is on its way.
+    pub fn is_on_first_sweep(&self, now: Instant) -> bool {
+        let headway = self.sweep.headway().max(self.survey.headway());
+        !self.sweep.has_finished_a_job() && headway.is_some_and(|it| now < it + HOPELESS)
     }
 
     /// Starts what is due.
     pub fn advance(&mut self, service: &mut dyn Service, mode: Mode, now: Instant) {
-        self.wake = None;
-        self.is_wanted |= service.wants_survey() && self.survey.busy_since().is_none();
-        let is_stuck = mode == Mode::Killing && self.sweep_is_stuck(now);
+        self.is_wanted |= service.wants_survey() && !self.survey.is_busy();
+        let stuck_at = self.sweep.headway().filter(|_| mode == Mode::Killing).map(|it| it + STUCK);
+        let is_stuck = stuck_at.is_some_and(|at| now >= at);
+        self.wake = stuck_at.filter(|_| !is_stuck);
         let lane = match mode {
             Mode::Killing if is_stuck => &mut self.blind_sweep,
             Mode::Killing => &mut self.sweep,
             Mode::OnDemand | Mode::Watching => &mut self.survey,
         };
-        if lane.busy_since().is_some() {
+        if lane.is_busy() {
             return;
         }
         let rested = match mode {
@@ -100,25 +107,11 @@ impl Surveys {
         match mode {
             Mode::Killing if is_stuck => lane.start(move || (asked, sweep::kill_blindly(&scope))),
             Mode::Killing => {
-                self.pace_check = Some((now + SWEEP_PACE.1, sweep::visits()));
-                self.wake = Some(now + SWEEP_PACE.1);
+                self.wake = Some(now + STUCK);
                 lane.start(move || (asked, sweep::kill(scope)));
             }
             Mode::OnDemand | Mode::Watching => lane.start(move || (asked, tree::survey(&scope))),
         }
-    }
-
-    fn sweep_is_stuck(&mut self, now: Instant) -> bool {
-        let Some((at, visits)) =
-            self.pace_check.as_mut().filter(|_| self.sweep.busy_since().is_some())
-        else {
-            return false;
-        };
-        if now >= *at && sweep::visits() >= *visits + SWEEP_PACE.0 {
-            (*at, *visits) = (now + SWEEP_PACE.1, sweep::visits());
-        }
-        self.wake = Some(*at).filter(|at| now < *at);
-        now >= *at
     }
 
     /// Takes in the results that have come. True if there were any.

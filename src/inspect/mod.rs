@@ -6,6 +6,7 @@ mod blind;
 pub(crate) mod drain;
 mod idle;
 pub(crate) mod oom;
+pub(crate) mod pace;
 pub(crate) mod ports;
 pub(crate) mod process;
 pub(crate) mod procfs;

@@ -180,7 +180,7 @@ impl Process {
     }
 
     /// Checks that it still has its pid. `ESRCH` says no, and any other error why that is unknown.
-    fn confirm(&self) -> nix::Result<()> {
+    pub fn confirm(&self) -> nix::Result<()> {
         if self.is_held() {
             return Ok(());
         }

@@ -15,6 +15,7 @@ use nix::unistd::{Gid, Pid, Uid, geteuid, setfsgid, setfsuid};
 use procfs_core::process::{Stat, Status};
 use procfs_core::{FromRead, LoadAverage};
 
+use super::pace;
 use crate::text;
 
 /// `/proc` counts time in USER_HZ, which is 100 on x86 and Arm.
@@ -32,7 +33,7 @@ impl Moment {
         let load =
             read("/proc/loadavg").ok().and_then(|text| LoadAverage::from_read(&text[..]).ok());
         Self {
-            ticks: uptime().div_duration_f64(TICK) as u64,
+            ticks: ticks(),
             last_pid: load.map_or(i32::MAX, |load| load.latest_pid.cast_signed()),
         }
     }
@@ -72,6 +73,7 @@ pub fn check() -> io::Result<()> {
 
 /// `fs::read` would ask for the size first, and then read in tiny steps: `/proc` files have none.
 pub fn read(path: impl Into<PathBuf>) -> io::Result<Vec<u8>> {
+    pace::step();
     let mut content = Vec::with_capacity(1024);
     File::open(path.into())?.take(u64::MAX).read_to_end(&mut content)?;
     Ok(content)
@@ -114,6 +116,7 @@ pub fn name(pid: Pid) -> Option<String> {
 
 /// The first words of the command line.
 pub fn arguments(pid: Pid) -> Vec<Vec<u8>> {
+    pace::step();
     let mut line = [0; 512];
     let read = File::open(format!("/proc/{pid}/cmdline")).and_then(|mut it| it.read(&mut line));
     let words = line[..read.unwrap_or(0)].split(|byte| *byte == 0);
@@ -161,6 +164,7 @@ pub fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
 
 /// What the kernel calls the file behind a descriptor.
 pub fn descriptor(pid: Pid, fd: u8) -> Option<PathBuf> {
+    pace::step();
     as_its_user(pid, || fs::read_link(format!("/proc/{pid}/fd/{fd}"))).ok()
 }
 
@@ -201,6 +205,11 @@ pub fn as_its_user<T>(pid: Pid, mut look: impl FnMut() -> io::Result<T>) -> io::
 /// The time since boot, on the clock that start times use.
 pub fn uptime() -> Duration {
     clock_gettime(ClockId::CLOCK_BOOTTIME).map_or(Duration::ZERO, Duration::from)
+}
+
+/// The start time that a process would get now.
+pub fn ticks() -> u64 {
+    (uptime().as_millis() / TICK.as_millis()) as u64
 }
 
 /// How long ago a process started.

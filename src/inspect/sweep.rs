@@ -1,12 +1,11 @@
 //! Killing a whole tree, even one that keeps forking.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use super::blind;
 use super::process::Process;
 use super::tree::{Scope, Tree, walk};
+use super::{blind, pace};
 use crate::shutdown::Role;
 use crate::signal::Signal;
 
@@ -16,19 +15,9 @@ const SETTLING: Duration = Duration::from_millis(20);
 const GROWING: Duration = Duration::from_secs(2);
 const MANY_THREADS: u64 = 2000;
 
-static VISITS: AtomicUsize = AtomicUsize::new(0);
-
-/// Goes up with each process that a sweep reaches, so that a long sweep can be told from a stuck one.
-pub fn visits() -> usize {
-    VISITS.load(Ordering::Relaxed)
-}
-
 /// Sends SIGKILL to every process in `scope` but its wrappers, and returns those found.
 pub fn kill(mut scope: Scope) -> Tree {
-    let mut kill = |process: &Process| {
-        VISITS.fetch_add(1, Ordering::Relaxed);
-        send(process, Signal::KILL);
-    };
+    let mut kill = |process: &Process| send(process, Signal::KILL);
     // A wrapper adopts the children of what it kills, and finds them on its next sweep.
     let mut gap = None;
     if scope.own.is_none() && !scope.only_main {
@@ -60,7 +49,6 @@ fn suspend(scope: &mut Scope) -> Option<io::Error> {
     loop {
         let mut is_still = true;
         let tree = walk(scope, &mut |process| {
-            VISITS.fetch_add(1, Ordering::Relaxed);
             if !process.member.suspended && is_worth_suspending(process) {
                 is_still = false;
                 send(process, Signal::STOP);
@@ -75,6 +63,7 @@ fn suspend(scope: &mut Scope) -> Option<io::Error> {
 }
 
 fn send(process: &Process, signal: Signal) {
+    pace::step();
     if process.member.role != Role::Wrapper {
         // What survives is named, with the reason, when the shutdown gives up.
         let _ = process.signal(signal, None);

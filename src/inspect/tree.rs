@@ -89,13 +89,16 @@ struct Walk<'a> {
     tree: Tree,
     seen: BTreeSet<Pid>,
     pidfds_left: u64,
+    /// In ticks, as start times are.
+    began: u64,
     /// The children of every process on the machine, read at most once.
     by_parent: Option<BTreeMap<Pid, Vec<Pid>>>,
 }
 
 impl<'a> Walk<'a> {
     fn new(visit: &'a mut dyn FnMut(&Process), pidfds_left: u64) -> Self {
-        Self { visit, tree: Tree::default(), seen: BTreeSet::new(), pidfds_left, by_parent: None }
+        let (tree, seen, began) = (Tree::default(), BTreeSet::new(), procfs::ticks());
+        Self { visit, tree, seen, pidfds_left, began, by_parent: None }
     }
 
     fn all(&mut self, scope: &Scope) -> io::Result<()> {
@@ -124,16 +127,12 @@ impl<'a> Walk<'a> {
         }
         let mut next = 0;
         while let Some(parent) = self.tree.processes.get(next) {
-            let mut parent = parent.clone();
+            let parent = parent.clone();
             next += 1;
             if scope.only_main && parent.member.role == Role::Main {
                 continue;
             }
-            let children = self.pinned_children(&parent);
-            // If the parent's pid changed hands meanwhile, these are a stranger's children.
-            if !children.is_empty() && parent.refresh() {
-                children.into_iter().for_each(|child| self.admit(child));
-            }
+            self.pinned_children(&parent).into_iter().for_each(|child| self.admit(child));
         }
         self.tree.has_grown = self.tree.processes.len() > known;
         Ok(())
@@ -146,8 +145,29 @@ impl<'a> Walk<'a> {
     }
 
     fn pinned_children(&mut self, parent: &Process) -> Vec<Process> {
-        let pids = self.children(parent).unwrap_or_else(|error| self.note(error));
-        pids.into_iter().filter_map(|pid| self.pin_child(pid, parent)).collect()
+        let mut pids = self.children(parent).unwrap_or_else(|error| self.note(error));
+        pids.retain(|pid| !self.seen.contains(pid));
+        // If the parent's pid changed hands meanwhile, these are a stranger's children.
+        if pids.is_empty() || !self.has_its_pid(parent) {
+            return Vec::new();
+        }
+        let mut children: Vec<_> =
+            pids.into_iter().filter_map(|pid| self.pin_child(pid, parent)).collect();
+        let is_old = |it: &Process, walk: &Self| walk.predates(it.member.start, parent);
+        if !children.iter().all(|it| is_old(it, self)) && !self.has_its_pid(parent) {
+            children.retain(|it| is_old(it, self));
+        }
+        children
+    }
+
+    fn has_its_pid(&mut self, process: &Process) -> bool {
+        process.confirm().map(|()| true).unwrap_or_else(|errno| self.note(errno.into()))
+    }
+
+    /// Whether a process and its listed parent both had their pids before the walk began. Then it
+    /// is the child that the list named, even if the parent has exited since.
+    fn predates(&self, start: Option<u64>, parent: &Process) -> bool {
+        start.zip(parent.member.start).is_some_and(|(it, first)| (first..self.began).contains(&it))
     }
 
     /// Notes a failed read, unless it only says that a process has gone, and stands in with nothing.
@@ -169,6 +189,7 @@ impl<'a> Walk<'a> {
             Ok(stat) if procfs::is_dead(&stat) => return None,
             Ok(stat) if is_helper(&stat) && parent.member.role == Role::Wrapper => return None,
             Ok(stat) if stat.ppid == parent.pid().as_raw() => child.update(stat),
+            Ok(stat) if self.predates(Some(stat.starttime), parent) => child.update(stat),
             // `hidepid` hides even our own child once it has changed user.
             Err(_) if parent.pid() == Pid::this() && is_child(pid) => {
                 child.member.parent = Some(parent.pid());

@@ -26,6 +26,8 @@ use crate::signal::Signal;
 const DUMP_LEAD: Duration = Duration::from_millis(250);
 /// How long SIGKILL gets to work. With the last report, lameduck has failed within 5 s.
 const KILL_PATIENCE: Duration = Duration::from_millis(4500);
+/// How often that starts again while SIGKILL is still on its way round a very large service.
+const KILL_RENEWALS: u8 = 12;
 /// How long the stop signal waits for a survey once the reserve has begun.
 const AIM_PATIENCE: Duration = Duration::from_millis(100);
 /// How long the first step waits to learn the service's ports: for a drain, and for reports only.
@@ -41,6 +43,7 @@ pub struct Shutdown {
     timers: [Option<Instant>; Timer::ALL.len()],
     routing: Routing,
     first_ctrl_c: Option<Instant>,
+    renewals_left: u8,
     actions: VecDeque<Action>,
 }
 
@@ -89,6 +92,8 @@ pub enum Event<'a> {
     Drained,
     /// The live processes that this shutdown answers for.
     Surveyed(&'a [&'a Member]),
+    /// SIGKILL has not reached every process yet, and is getting there.
+    Sweeping,
     Gone,
 }
 
@@ -130,6 +135,7 @@ impl Shutdown {
             timers: [None; _],
             routing: Routing::new(signal, plan.all, by_ctrl_c),
             first_ctrl_c: by_ctrl_c.then_some(now),
+            renewals_left: KILL_RENEWALS,
             actions: VecDeque::new(),
         };
         this.set(Timer::Reserve, plan.hold_limit.map(|limit| now + limit));
@@ -172,6 +178,7 @@ impl Shutdown {
             (Event::Gone, Scout | Hook(_) | Delay | Drain | Aim | Countdown) => {
                 self.enter(Done(Outcome::Graceful), now);
             }
+            (Event::Sweeping, _) => self.renew_patience(now),
             (_, Killing(_)) => {}
             (Event::KillNow, _) => self.enter(Killing(KillReason::Ordered), now),
             (Event::CtrlC, _) => self.ctrl_c(now),
@@ -284,6 +291,15 @@ impl Shutdown {
                 self.first_ctrl_c = Some(now);
                 self.actions.push_back(Action::OfferKill);
             }
+        }
+    }
+
+    /// Giving up in the middle of a sweep would leave processes suspended that can be killed.
+    fn renew_patience(&mut self, now: Instant) {
+        let is_due = self.timers[Timer::GiveUp as usize].is_some_and(|at| at <= now);
+        if is_due && self.renewals_left > 0 {
+            self.renewals_left -= 1;
+            self.set(Timer::GiveUp, Some(now + KILL_PATIENCE));
         }
     }
 

@@ -27,4 +27,5 @@ mod seccomp;
 mod stderr;
 mod suspension;
 mod tasks;
+mod throttle;
 mod users;

@@ -1,6 +1,11 @@
 //! A `/proc` that is missing, hides the service, hangs, or shows another PID namespace.
 
-use crate::support::{Pid, Puppet, await_value, pause, procfs, run, signal, spawn, spawn_as_pid_1};
+use std::fs::File;
+use std::io::Write;
+
+use crate::support::{
+    Pid, Puppet, await_value, files, pause, procfs, run, signal, spawn, spawn_as_pid_1,
+};
 use crate::trial::{Fault, GRACE, Trial, Via};
 
 fn missing() -> Fault<'static> {
@@ -115,6 +120,29 @@ fn a_signal_that_waits_for_a_start_time_does_not_delay_the_kill() {
     hang(trial.worker.pid(), "stat");
     trial.await_kill(&[trial.main.pid(), trial.worker.pid()]);
     trial.end();
+}
+
+#[test]
+fn children_are_kept_when_their_parent_exits_while_they_are_being_read() {
+    isolate!();
+    let (main, other) = (Puppet::start("main"), Puppet::start("other"));
+    let children = ["first obey", "second obey"].map(|it| main.child(it));
+    // A child is known by its age, which is counted in ticks.
+    pause();
+    let (held_up, path) = (children[0].pid(), format!("/proc/{}/stat", children[0].pid()));
+    let content = files::read(&path);
+    hang(held_up, "stat");
+    let stop = spawn(&format!("lameduck stop {} {}", main.pid(), other.pid()));
+    let mut reading = File::options().write(true).open(format!("stat.{held_up}")).unwrap();
+    run(&format!("umount --lazy {path}")).exits(0);
+    main.exit(0);
+    main.await_gone();
+    reading.write_all(content.as_bytes()).unwrap();
+    drop(reading);
+
+    children.iter().for_each(Puppet::await_gone);
+    other.exit(0);
+    stop.wait().exits(0).says("stopped");
 }
 
 /// A PID namespace whose processes see the sandbox's `/proc`.

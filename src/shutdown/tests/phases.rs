@@ -33,6 +33,20 @@ fn past_the_grace_it_dumps_then_kills_then_gives_up_within_five_seconds() {
 }
 
 #[test]
+fn it_does_not_give_up_while_sigkill_is_on_its_way_but_within_a_minute() {
+    let mut it = begin(plan());
+    it.tick(30_000);
+    it.tell(Event::Sweeping, 34_000);
+    assert_eq!(it.machine.next_wake(), Some(it.origin + ms(34_500)));
+    let mut times = (34_500..).step_by(500);
+    let end = times.find(|at| {
+        it.tell(Event::Sweeping, *at);
+        it.machine.phase() == Phase::Done(Outcome::Unkillable)
+    });
+    assert_eq!(end, Some(88_500));
+}
+
+#[test]
 fn hooks_delay_and_drain_come_in_order_and_a_failed_hook_costs_nothing() {
     let mut it = begin(Plan { hooks: 2, delay: ms(3000), drain: true, ..plan() });
     assert_eq!(it.actions(), []);

@@ -109,6 +109,7 @@ fn run(seed: u64) -> (Plan, Vec<Step>) {
             15..20 => it.tell(Event::Drained, at),
             20..23 => it.tick(at),
             23..27 => it.tell(Event::Scouted, at),
+            27..29 => it.tell(Event::Sweeping, at),
             _ => {
                 tree.retain(|_| rng.u8(..5) > 0);
                 it.survey(&tree, at)

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use nix::sys::prctl;
 use nix::unistd::Pid;
 
+use super::backlog::Backlog;
 use super::courier::log_sent;
 use super::relay::{Meaning, Relay};
 use super::terminal::Terminal;
@@ -25,8 +26,6 @@ use crate::text;
 /// These work even if we inherited them as ignored, and so does `WRAPPER_MARK`.
 const NEVER_IGNORED: SignalSet =
     SignalSet::of(&[Signal::TERM, Signal::CHLD, Signal::PIPE, Signal::TTIN]);
-/// How many relayed signals may wait for a survey to say whom they are for.
-const MOST_WAITING_RELAYS: usize = 64;
 
 pub struct Child {
     settings: Settings,
@@ -42,7 +41,7 @@ pub struct Child {
     topmost: Vec<Pid>,
     /// One of `topmost` has exited since.
     is_stale: bool,
-    waiting_relays: Vec<Signal>,
+    backlog: Backlog,
     members: Members,
     terminal: Terminal,
     earlier_oom_kills: Option<u64>,
@@ -93,7 +92,7 @@ impl Child {
             topmost: vec![pid],
             deferred: None,
             is_stale: false,
-            waiting_relays: Vec::new(),
+            backlog: Backlog::default(),
             members: Members::default(),
             terminal: Terminal::new(pid, sentinel),
             earlier_oom_kills: None,
@@ -167,8 +166,8 @@ impl Child {
             self.send(signal, None);
         }
         let is_for_survivors = self.status.is_some() && !reached_group;
-        if (all || is_for_survivors) && self.waiting_relays.len() < MOST_WAITING_RELAYS {
-            self.waiting_relays.push(signal);
+        if all || is_for_survivors {
+            self.backlog.add(signal);
         }
     }
 
@@ -261,7 +260,7 @@ impl Service for Child {
     }
 
     fn wants_survey(&self) -> bool {
-        self.has_children && (self.is_stale || !self.waiting_relays.is_empty())
+        self.has_children && (self.is_stale || !self.backlog.is_empty())
     }
 
     /// A gap loses a wrapper nothing: what it misses becomes its child in the end.
@@ -281,7 +280,7 @@ impl Service for Child {
                 self.members.topmost().filter(|it| it.reads.is_none()).map(|it| it.pid).collect()
             }
         };
-        for signal in std::mem::take(&mut self.waiting_relays) {
+        for signal in self.backlog.take(pids.len()) {
             pids.iter().for_each(|pid| self.members.signal(*pid, signal, None));
         }
     }

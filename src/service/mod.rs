@@ -1,5 +1,6 @@
 //! What is being stopped: our own child, or a foreign process. The driver knows only the trait.
 
+mod backlog;
 mod child;
 mod courier;
 pub mod detach;

@@ -85,6 +85,24 @@ fn a_stranger_is_not_taken_for_a_survivor() {
 }
 
 #[test]
+fn a_stranger_is_not_taken_for_a_child_that_was_just_listed() {
+    isolate!();
+    for kernel in KERNELS {
+        let app = unwrapped("");
+        let [first, second] = ["first obey", "second"].map(|it| app.child(it).pid());
+        let line = format!("{kernel} lameduck stop --all -t 1h {}", app.pid());
+        let (stop, stranger) = hanging::while_stat_hangs(first, &line, || {
+            signal::send(second, "KILL");
+            reuse(second)
+        });
+        procfs::await_gone(first);
+        app.exit(0);
+        stop.wait().exits(0);
+        assert_unharmed(&stranger);
+    }
+}
+
+#[test]
 fn the_kill_misses_a_stranger() {
     isolate!();
     for kernel in KERNELS {

@@ -1,11 +1,7 @@
 //! A `/proc` that is missing, hides the service, hangs, or shows another PID namespace.
 
-use std::fs::File;
-use std::io::Write;
-
-use crate::support::{
-    Pid, Puppet, await_value, files, pause, procfs, run, signal, spawn, spawn_as_pid_1,
-};
+use crate::support::hanging::{hang, while_stat_hangs};
+use crate::support::{Pid, Puppet, await_value, pause, procfs, signal, spawn, spawn_as_pid_1};
 use crate::trial::{Fault, GRACE, Trial, Via};
 
 fn missing() -> Fault<'static> {
@@ -74,13 +70,6 @@ fn stop_does_not_take_a_hidden_service_for_gone() {
     stop_blindly(hidden());
 }
 
-/// A read of `cmdline` waits for the process's memory lock, and one of `stat` for its exec to end.
-/// Opening a FIFO that has no writer hangs as those do.
-fn hang(pid: Pid, file: &str) {
-    let fifo = format!("{file}.{pid}");
-    run(&format!("sh -c 'mkfifo {fifo} && mount --bind {fifo} /proc/{pid}/{file}'")).exits(0);
-}
-
 #[test]
 fn a_command_line_that_cannot_be_read_does_not_delay_the_kill() {
     isolate!();
@@ -127,19 +116,11 @@ fn children_are_kept_when_their_parent_exits_while_they_are_being_read() {
     isolate!();
     let (main, other) = (Puppet::start("main"), Puppet::start("other"));
     let children = ["first obey", "second obey"].map(|it| main.child(it));
-    // A child is known by its age, which is counted in ticks.
-    pause();
-    let (held_up, path) = (children[0].pid(), format!("/proc/{}/stat", children[0].pid()));
-    let content = files::read(&path);
-    hang(held_up, "stat");
-    let stop = spawn(&format!("lameduck stop {} {}", main.pid(), other.pid()));
-    let mut reading = File::options().write(true).open(format!("stat.{held_up}")).unwrap();
-    run(&format!("umount --lazy {path}")).exits(0);
-    main.exit(0);
-    main.await_gone();
-    reading.write_all(content.as_bytes()).unwrap();
-    drop(reading);
-
+    let line = format!("lameduck stop {} {}", main.pid(), other.pid());
+    let (stop, ()) = while_stat_hangs(children[0].pid(), &line, || {
+        main.exit(0);
+        main.await_gone();
+    });
     children.iter().for_each(Puppet::await_gone);
     other.exit(0);
     stop.wait().exits(0).says("stopped");

@@ -29,7 +29,7 @@
 //! | `journal` | the one ordered record that puppets, hooks and scripts append to |
 //! | `process`, `terminal` | commands with captured output, and on a pseudo-terminal |
 //! | `http` | a server for hooks to call, and a client for puppets |
-//! | `files`, `procfs`, `signal`, `wait` | small tools |
+//! | `files`, `procfs`, `hanging`, `signal`, `wait` | small tools |
 
 // Each test binary uses a part of the harness.
 #![allow(dead_code, unused_imports)]
@@ -38,6 +38,7 @@
 pub mod sandbox;
 
 pub mod files;
+pub mod hanging;
 pub mod http;
 pub mod journal;
 pub mod process;

@@ -69,7 +69,8 @@ fn a_crlf_shebang_is_named_as_the_cause() {
 fn a_crlf_shebang_that_gets_past_exec_is_named_too() {
     isolate!();
     files::script("windows.sh", "#!/usr/bin/env sh\r\necho hello\r\n");
-    run("lameduck ./windows.sh").exits(127).says("CRLF");
+    // A directory on `PATH` that cannot be searched would make env exit with 126.
+    run("env PATH=.bin lameduck ./windows.sh").exits(127).says("CRLF");
     files::script("unix.sh", "#!/usr/bin/env sh\nexit 127\n");
     run("lameduck ./unix.sh").exits(127).says_nothing();
 }

@@ -24,7 +24,7 @@ class Loss:
 
 
 def wrapper(way: str) -> list[str]:
-    return [str(LAMEDUCK), *documented_options("rolling-restart.md", f"`{way}`"), "--"]
+    return [str(LAMEDUCK), *documented_options("jvm.md", f"`{way}`"), "--"]
 
 
 def stop_in_flight(

@@ -8,6 +8,7 @@ const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 /// Reads humantime's forms, and a bare number as seconds.
 pub fn parse(text: &str) -> Result<Duration, String> {
     let text = text.trim();
+    text.split(|character: char| !character.is_alphabetic()).try_for_each(check_unit)?;
     let is_bare = text.bytes().all(|it| it.is_ascii_digit() || it == b'.');
     let unit = if is_bare { "s" } else { "" };
     match humantime::parse_duration(&format!("{text}{unit}")) {
@@ -17,6 +18,17 @@ pub fn parse(text: &str) -> Result<Duration, String> {
         }
         Err(_) => Err("not a duration; write it like 30, 30s, 500ms or 1m30s".into()),
     }
+}
+
+/// Refuses the units that humantime reads as something far from what they look like.
+fn check_unit(unit: &str) -> Result<(), String> {
+    let advice = match unit {
+        "M" | "month" | "months" => "write m for minutes, as in 5m, and days for months, as in 30d",
+        "ns" | "nsec" | "nanos" | "us" | "µs" | "usec" => "the smallest is ms, as in 500ms",
+        _ if unit.contains(char::is_uppercase) => "write it in lower case, as in 500ms, 30s or 5m",
+        _ => return Ok(()),
+    };
+    Err(format!("that unit is not taken; {advice}"))
 }
 
 /// A setting, to the millisecond: "30s", "1m 30s", "500ms".
@@ -49,6 +61,21 @@ mod tests {
             assert_eq!(parse(text), Ok(Duration::from_millis(ms)), "{text}");
         }
         assert_eq!(parse(" 500ms\r\n"), Ok(Duration::from_millis(500)));
+    }
+
+    #[test]
+    fn a_unit_that_looks_like_another_is_refused_with_the_spelling_to_use() {
+        for (text, advice) in [
+            ("5M", "5m"),
+            ("1M30s", "5m"),
+            ("1 month", "30d"),
+            ("500ns", "500ms"),
+            ("500us", "500ms"),
+            ("30S", "30s"),
+            ("500MS", "500ms"),
+        ] {
+            assert!(parse(text).unwrap_err().contains(advice), "{text}");
+        }
     }
 
     #[test]

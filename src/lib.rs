@@ -46,7 +46,7 @@ pub fn main() -> u8 {
         report::warn(message);
         report::flush();
     });
-    let code = commands::dispatch(std::env::args_os().collect());
+    let code = commands::dispatch(std::env::args_os().skip(1).collect());
     report::flush();
     code
 }

@@ -1,155 +1,151 @@
-//! Every option, and the commands that take it.
+//! The groups of options that several commands share. A field's doc comment is its help.
 
-use super::Verb::{self, Restart, Run, Start, Status, Stop};
+use std::ffi::{CString, OsString};
+use std::path::PathBuf;
+use std::time::Duration;
 
-pub struct Opt {
-    pub long: &'static str,
-    short: Option<(char, &'static [Verb])>,
-    /// What the help calls its value. A switch has none.
-    pub value: Option<&'static str>,
-    pub verbs: &'static [Verb],
-    pub heading: &'static str,
-    pub help: &'static str,
-}
+use clap::{ArgAction, Args, ValueHint};
 
-const SHUTDOWNS: &[Verb] = &[Run, Stop, Start, Restart];
-const WRAPPERS: &[Verb] = &[Run, Start, Restart];
+use super::values::{self, Rewrite, text};
+use crate::duration;
+use crate::hook::Hook;
+use crate::inspect::threads::Glob;
+use crate::service::user::User;
+use crate::signal::Signal;
 
-const TARGET: &str = "Service";
-const SHUTDOWN: &str = "Shutdown";
+pub const SERVICE: &str = "Service";
+pub const SHUTDOWN: &str = "Shutdown";
 const HOLD: &str = "Before the stop signal";
 const HOOKS: &str = "Hooks and readiness";
 const REPORTS: &str = "Reports";
-const PEERS: &str = "As in tini and dumb-init";
+pub const PEERS: &str = "As in tini and dumb-init";
 
-/// Defines a constant for each option, and `ALL` with every one in the order of the help.
-macro_rules! options {
-    ($($name:ident = $option:expr;)*) => {
-        $(pub const $name: &Opt = &$option;)*
-        pub const ALL: &[&Opt] = &[$($name),*];
-    };
+/// A value that may be the word `none`. The alias keeps clap from making the value optional.
+type OrNone<T> = Option<T>;
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Target {
+    /// The service's main process
+    #[arg(value_name = "PID", allow_negative_numbers = true)]
+    pub pids: Vec<OsString>,
+    /// The file that names the service
+    #[arg(long, value_name = "FILE", value_parser = values::PATH, help_heading = SERVICE)]
+    pub pidfile: Vec<PathBuf>,
+    /// The service is whatever listens on this TCP port
+    // A bad variable is an error only if nothing else names the service.
+    #[arg(long, value_parser = text(|port| Ok(values::port(port))), help_heading = SERVICE)]
+    pub port: Vec<values::Parse<u16>>,
 }
 
-options! {
-    PIDFILE = Opt::new("pidfile", &[Stop, Start, Restart, Status], TARGET,
-        "The file that names the service").takes("FILE");
-    PORT = Opt::new("port", &[Stop, Status], TARGET,
-        "The service is whatever listens on this TCP port").takes("PORT");
-    LOG = Opt::new("log", &[Start, Restart], TARGET,
-        "Append the service's output and the wrapper's reports to this file").takes("FILE");
-    USER = Opt::new("user", WRAPPERS, TARGET,
-        "Run the service as this user and group, by name or number").takes("USER[:GROUP]");
-    CHDIR = Opt::new("chdir", WRAPPERS, TARGET,
-        "Run the service in this directory").takes("DIR");
-    FOLLOW = Opt::new("follow", WRAPPERS, TARGET,
-        "If the command exits with 0, stay until what it forked is gone too (always on in start)");
-    ONLY_MAIN = Opt::new("only-main", &[Stop], TARGET,
-        "Leave the process's descendants alone");
-
-    GRACE = Opt::new("grace", SHUTDOWNS, SHUTDOWN,
-        "Time from the request to SIGKILL, or none to never kill [default: 30s]").takes("DUR").short('t');
-    SIGNAL = Opt::new("signal", SHUTDOWNS, SHUTDOWN,
-        "The stop signal; a wrapper also takes it as a request [default: the one received, or TERM]")
-        .takes("SIG").short_in('s', &[Stop]);
-    STOP_ON = Opt::new("stop-on", WRAPPERS, SHUTDOWN,
-        "The signals that request a shutdown, or none to relay them all [default: TERM,INT]").takes("SIG,...");
-    ALL_PROCESSES = Opt::new("all", SHUTDOWNS, SHUTDOWN,
-        "Signal every process of the service, not the main one first").short('g');
-    DUMP_SIGNAL = Opt::new("dump-signal", SHUTDOWNS, SHUTDOWN,
-        "Sent just before the deadline, to get stack traces [default: QUIT for a JVM, else none]").takes("SIG");
-    NO_KILL = Opt::new("no-kill", &[Stop], SHUTDOWN,
-        "Fail at the deadline instead of killing");
-    STRICT = Opt::new("strict", &[Stop, Restart], SHUTDOWN,
-        "Exit with 137 if SIGKILL was needed");
-    REMAP_EXIT = Opt::new("remap-exit", &[Run], SHUTDOWN,
-        "Exit with 0 instead of this code, such as a JVM's 143; repeatable").takes("CODE").short('e');
-
-    PRE_STOP = Opt::new("pre-stop", SHUTDOWNS, HOLD,
-        "Run this first, to take the node out of service; repeatable").takes("HOOK");
-    DELAY = Opt::new("delay", SHUTDOWNS, HOLD,
-        "Keep serving for this long while the load balancer catches up").takes("DUR");
-    DRAIN = Opt::new("drain", SHUTDOWNS, HOLD,
-        "Wait until the service's listening TCP ports have no connection");
-    DRAIN_IDLE = Opt::new("drain-idle", SHUTDOWNS, HOLD,
-        "Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long").takes("DUR");
-    DRAIN_PORT = Opt::new("drain-port", SHUTDOWNS, HOLD,
-        "Drain this port instead of the ones found; repeatable").takes("PORT");
-    WAIT_THREADS = Opt::new("wait-threads", SHUTDOWNS, HOLD,
-        "Wait until the threads with matching names have ended or are parked; repeatable").takes("GLOB");
-    RESERVE = Opt::new("reserve", SHUTDOWNS, HOLD,
-        "Cut hooks and drain short to leave the service this long [default: a third of the grace]").takes("DUR");
-
-    READY = Opt::new("ready", WRAPPERS, HOOKS,
-        "The service is ready once this hook passes, or tcp://HOST:PORT accepts").takes("CHECK");
-    READY_TIMEOUT = Opt::new("ready-timeout", WRAPPERS, HOOKS,
-        "Shut the service down and fail if it is not ready by then [default: 60s]").takes("DUR");
-    POST_START = Opt::new("post-start", WRAPPERS, HOOKS,
-        "Run this once the service is ready; repeatable").takes("HOOK");
-    POST_STOP = Opt::new("post-stop", SHUTDOWNS, HOOKS,
-        "Run this after every end of the service, a crash too; repeatable").takes("HOOK");
-    HOOK_TIMEOUT = Opt::new("hook-timeout", SHUTDOWNS, HOOKS,
-        "How long each hook may run [default: 10s]").takes("DUR");
-
-    PROGRESS = Opt::new("progress", SHUTDOWNS, REPORTS,
-        "Repeat the progress line this often when nothing changes; 0 never does [default: 5s]").takes("DUR");
-    FORMAT = Opt::new("format", &Verb::ALL, REPORTS,
-        "text, or json for one object a line [default: text]").takes("FORMAT");
-    SUMMARY = Opt::new("summary", SHUTDOWNS, REPORTS,
-        "Also write the verdict to this file, such as /dev/termination-log").takes("FILE");
-    QUIET = Opt::new("quiet", &Verb::ALL, REPORTS,
-        "Report only warnings, errors and kills").short('q');
-    VERBOSE = Opt::new("verbose", &Verb::ALL, REPORTS,
-        "Add diagnostics; repeat for more").short('v');
-
-    REWRITE = Opt::new("rewrite", WRAPPERS, PEERS,
-        "Treat signal FROM as signal TO; 0 drops it; repeatable").takes("FROM:TO").short('r');
-    PARENT_DEATH_SIGNAL = Opt::new("parent-death-signal", &[Run], PEERS,
-        "Receive this signal when lameduck's own parent dies").takes("SIG").short('p');
-    WARN_ON_REAP = Opt::new("warn-on-reap", &[Run], PEERS,
-        "Warn about each orphan that is reaped").short('w');
-    SINGLE_CHILD = Opt::new("single-child", &[Run], PEERS,
-        "Signal the main process first; the default").short('c');
-    SUBREAPER = Opt::new("subreaper", &[Run], PEERS,
-        "Adopt orphans; always on").short('s');
+#[derive(Args)]
+#[group(skip)]
+pub struct Wrapper {
+    /// The service's command. Options end here, and the rest is passed on untouched
+    #[arg(trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+    /// Run the service as this user and group, by name or number
+    #[arg(long, value_name = "USER[:GROUP]", value_parser = text(User::find), help_heading = SERVICE)]
+    pub user: Option<User>,
+    /// Run the service in this directory
+    #[arg(long, value_name = "DIR", value_parser = values::DIRECTORY, help_heading = SERVICE)]
+    pub chdir: Option<CString>,
+    /// If the command exits with 0, stay until what it forked is gone too (always on in start)
+    #[arg(long, value_parser = values::SWITCH, help_heading = SERVICE)]
+    pub follow: bool,
+    #[command(flatten)]
+    pub shutdown: Shutdown,
+    /// The signals that request a shutdown, or none to relay them all [default: TERM,INT]
+    #[arg(long, value_name = "SIG,...", value_delimiter = ',', help_heading = SHUTDOWN)]
+    #[arg(value_parser = text(|name| values::or_none(name, values::receivable)))]
+    pub stop_on: Vec<OrNone<Signal>>,
+    /// The service is ready once this hook passes, or tcp://HOST:PORT accepts
+    #[arg(long, value_name = "CHECK", value_parser = values::CHECK, help_heading = HOOKS)]
+    pub ready: Option<Hook>,
+    /// Shut the service down and fail if it is not ready by then
+    #[arg(long, value_name = "DUR", value_parser = text(values::timeout), help_heading = HOOKS)]
+    #[arg(default_value = "60s")]
+    pub ready_timeout: Duration,
+    /// Run this once the service is ready; repeatable
+    #[arg(long, value_name = "HOOK", value_parser = values::HOOK, help_heading = HOOKS)]
+    pub post_start: Vec<Hook>,
+    /// Treat signal FROM as signal TO; 0 drops it; repeatable
+    #[arg(short, long, value_name = "FROM:TO", value_delimiter = ',', help_heading = PEERS)]
+    #[arg(value_parser = text(values::rewrite))]
+    pub rewrite: Vec<Rewrite>,
 }
 
-impl Opt {
-    const fn new(
-        long: &'static str,
-        verbs: &'static [Verb],
-        heading: &'static str,
-        help: &'static str,
-    ) -> Self {
-        Self { long, short: None, value: None, verbs, heading, help }
-    }
+#[derive(Args)]
+#[group(skip)]
+pub struct Shutdown {
+    /// Time from the request to SIGKILL, or none to never kill [default: 45s, or the platform's own
+    /// deadline under Docker, Kubernetes and systemd]
+    #[arg(short = 't', long, value_name = "DUR", help_heading = SHUTDOWN)]
+    #[arg(value_parser = text(|grace| values::or_none(grace, duration::parse)))]
+    pub grace: Option<OrNone<Duration>>,
+    /// The stop signal; a wrapper also takes it as a request [default: the one received, or TERM]
+    #[arg(long, value_name = "SIG", value_parser = text(values::catchable), help_heading = SHUTDOWN)]
+    pub signal: Option<Signal>,
+    /// Signal every process of the service, not the main one first
+    #[arg(short = 'g', long, value_parser = values::SWITCH, help_heading = SHUTDOWN)]
+    pub all: bool,
+    /// Sent just before the deadline, to get stack traces [default: QUIT for a JVM, else none]
+    #[arg(long, value_name = "SIG", help_heading = SHUTDOWN)]
+    #[arg(value_parser = text(|name| values::or_none(name, values::catchable)))]
+    pub dump_signal: Option<OrNone<Signal>>,
 
-    const fn takes(self, value: &'static str) -> Self {
-        Self { value: Some(value), ..self }
-    }
+    /// Run this first, to take the node out of service; repeatable
+    #[arg(long, value_name = "HOOK", value_parser = values::HOOK, help_heading = HOLD)]
+    pub pre_stop: Vec<Hook>,
+    /// Keep serving for this long while the load balancer catches up
+    #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = HOLD)]
+    pub delay: Option<Duration>,
+    /// Wait until the service's listening TCP ports have no connection
+    #[arg(long, value_parser = values::SWITCH, help_heading = HOLD)]
+    pub drain: bool,
+    /// Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long
+    #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = HOLD)]
+    pub drain_idle: Option<Duration>,
+    /// Drain this port instead of the ones found; repeatable
+    #[arg(long, value_name = "PORT", value_delimiter = ',', help_heading = HOLD)]
+    #[arg(value_parser = text(values::port))]
+    pub drain_port: Vec<u16>,
+    /// Wait until the threads with matching names have ended or are parked; repeatable
+    #[arg(long, value_name = "GLOB", value_parser = text(Glob::new), help_heading = HOLD)]
+    pub wait_threads: Vec<Glob>,
+    /// Cut hooks and drain short to leave the service this long [default: a third of the grace]
+    #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = HOLD)]
+    pub reserve: Option<Duration>,
 
-    const fn short(self, letter: char) -> Self {
-        let verbs = self.verbs;
-        self.short_in(letter, verbs)
-    }
+    /// Run this after every end of the service, a crash too; repeatable
+    #[arg(long, value_name = "HOOK", value_parser = values::HOOK, help_heading = HOOKS)]
+    pub post_stop: Vec<Hook>,
+    /// How long each hook may run
+    #[arg(long, value_name = "DUR", value_parser = text(values::timeout), help_heading = HOOKS)]
+    #[arg(default_value = "10s")]
+    pub hook_timeout: Duration,
 
-    const fn short_in(self, letter: char, verbs: &'static [Verb]) -> Self {
-        Self { short: Some((letter, verbs)), ..self }
-    }
+    /// Repeat the progress line this often when nothing changes; 0 never does
+    #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = REPORTS)]
+    #[arg(default_value = "5s")]
+    pub progress: Duration,
+    /// Also write the verdict to this file, such as /dev/termination-log
+    #[arg(long, value_name = "FILE", value_parser = values::PATH, help_heading = REPORTS)]
+    pub summary: Option<PathBuf>,
+}
 
-    pub fn letter(&self, verb: Verb) -> Option<char> {
-        self.short.filter(|(_, verbs)| verbs.contains(&verb)).map(|(letter, _)| letter)
-    }
-
-    /// Whether `name`, with LAMEDUCK_ taken off, is this option's variable.
-    pub fn has_variable(&self, name: &[u8]) -> bool {
-        self.variable_bytes().eq(name.iter().copied())
-    }
-
-    pub fn variable(&self) -> String {
-        "LAMEDUCK_".chars().chain(self.variable_bytes().map(char::from)).collect()
-    }
-
-    fn variable_bytes(&self) -> impl Iterator<Item = u8> {
-        self.long.bytes().map(|byte| if byte == b'-' { b'_' } else { byte.to_ascii_uppercase() })
-    }
+#[derive(Args)]
+#[group(skip)]
+pub struct Reports {
+    /// text, or json for one object a line [default: text]
+    #[arg(long = "format", value_name = "FORMAT", help_heading = REPORTS)]
+    #[arg(value_parser = text(values::is_json))]
+    pub json: Option<bool>,
+    /// Report only warnings, errors and kills
+    #[arg(short, long, value_parser = values::SWITCH, help_heading = REPORTS)]
+    pub quiet: bool,
+    /// Add diagnostics; repeat for more
+    #[arg(short, long, action = ArgAction::Count, help_heading = REPORTS)]
+    #[arg(value_parser = text(values::count))]
+    pub verbose: u8,
 }

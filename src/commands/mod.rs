@@ -9,38 +9,38 @@ mod stop;
 use std::ffi::OsString;
 use std::io::Write;
 
-use crate::cli::{self, Given, Parsed, Verb};
+use crate::cli::{self, Config, Verb};
 use crate::error::{Kind, Result};
 use crate::report::{self, Event};
 use crate::signal::SignalSet;
 use crate::sys::signals;
 
+/// Takes the words after the program's name.
 pub fn dispatch(args: Vec<OsString>) -> u8 {
-    let (verb, parsed) = cli::parse(args);
-    if verb != Verb::Run || matches!(parsed, Parsed::Message(_)) {
+    let verb = Verb::named(&args).unwrap_or(Verb::Run);
+    if verb != Verb::Run {
         signals::set_mask(SignalSet::FROM_WRITES);
     }
-    let given = match parsed {
-        Parsed::Given(given) => given,
-        Parsed::Message(message) => {
-            let _ = message.print().and_then(|()| std::io::stdout().flush());
-            return if message.use_stderr() { 2 } else { 0 };
-        }
-    };
-    execute(verb, given).unwrap_or_else(|error| {
+    let (style, config) = cli::parse(args);
+    report::configure(style);
+    config.and_then(execute).unwrap_or_else(|error| {
         report::emit(&Event::Error(&error.message));
         exit_code(verb, error.kind)
     })
 }
 
-fn execute(verb: Verb, given: Given) -> Result<u8> {
-    report::configure(given.style()?);
-    match verb {
-        Verb::Run => run::main(given),
-        Verb::Stop => stop::main(&given),
-        Verb::Start => start::main(given),
-        Verb::Restart => restart::main(given),
-        Verb::Status => status::main(&given),
+fn execute(config: Config) -> Result<u8> {
+    match config {
+        Config::Run(settings) => run::main(settings),
+        Config::Stop(selector, options) => stop::main(selector, options),
+        Config::Start(settings) => start::main(settings),
+        Config::Restart(settings) => restart::main(settings),
+        Config::Status(selector) => status::main(&selector),
+        Config::Message(message) => {
+            signals::set_mask(SignalSet::FROM_WRITES);
+            let _ = message.print().and_then(|()| std::io::stdout().flush());
+            Ok(if message.use_stderr() { 2 } else { 0 })
+        }
     }
 }
 

@@ -1,13 +1,11 @@
 //! `lameduck restart`: checks the new command, stops the old service, and starts the new one.
 
 use super::{start, stop};
-use crate::cli::{Given, StopOptions};
+use crate::cli::{Start, StopOptions};
 use crate::error::Result;
 use crate::service::target::{Selection, Target};
 
-pub fn main(mut given: Given) -> Result<u8> {
-    let settings = given.start()?;
-    drop(given);
+pub fn main(settings: Start) -> Result<u8> {
     let pid_file = settings.pid_file.clone();
     let mut options = StopOptions {
         shutdown: settings.wrapper.shutdown.clone(),

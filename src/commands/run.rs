@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::exit_code;
-use crate::cli::{Given, Verb, Wrapper};
+use crate::cli::{Verb, Wrapper};
 use crate::driver::{Conclusion, Driver, Milestone, Stop};
 use crate::error::{Kind, Result};
 use crate::pidfile::Ledger;
@@ -15,9 +15,7 @@ use crate::sys;
 /// A command that fails this soon may never have run at all.
 const FALSE_START: Duration = Duration::from_secs(3);
 
-pub fn main(mut given: Given) -> Result<u8> {
-    let settings = given.wrapper()?;
-    drop(given);
+pub fn main(settings: Wrapper) -> Result<u8> {
     // A `stop` looks for it once, and that may be during the spawn.
     let mut ledger = Ledger::in_memory(settings.shutdown.stop.plan.grace);
     let code = match Child::spawn(&settings.launch, settings.child.clone()) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use nix::unistd::Pid;
 
 use super::run::supervise;
-use crate::cli::{Given, Start};
+use crate::cli::Start;
 use crate::driver::Milestone;
 use crate::error::{Error, Result};
 use crate::hook::net::connect;
@@ -28,9 +28,7 @@ pub struct Prepared {
     has_check: bool,
 }
 
-pub fn main(mut given: Given) -> Result<u8> {
-    let settings = given.start()?;
-    drop(given);
+pub fn main(settings: Start) -> Result<u8> {
     prepare(settings)?.go()
 }
 

@@ -2,7 +2,6 @@
 
 use std::io::Write;
 
-use crate::cli::Given;
 use crate::duration;
 use crate::error::{Kind, Result};
 use crate::inspect::ports::Ports;
@@ -11,10 +10,10 @@ use crate::inspect::sample::{Named, Sample};
 use crate::inspect::tree::{self, Scope};
 use crate::pidfile::RecordFile;
 use crate::report::{self, Event, State, Status};
-use crate::service::target::{Selection, Target};
+use crate::service::target::{Selection, Selector, Target};
 use crate::shutdown::Role;
 
-pub fn main(given: &Given) -> Result<u8> {
+pub fn main(selector: &Selector) -> Result<u8> {
     let not_running = |state, summary| Status {
         state,
         summary,
@@ -23,7 +22,7 @@ pub fn main(given: &Given) -> Result<u8> {
         uptime: None,
         sample: None,
     };
-    let status = match Selection::new(&given.selector()?) {
+    let status = match Selection::new(selector) {
         Ok(selection) if !selection.targets.is_empty() => running(&selection.targets),
         Ok(Selection { absent, pid_file, .. }) => {
             let is_left = pid_file.is_some_and(|files| files.has_pid_file());

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::cli::{Given, StopOptions};
+use crate::cli::StopOptions;
 use crate::driver::{Conclusion, Driver};
 use crate::duration;
 use crate::error::{Error, Result};
@@ -12,9 +12,7 @@ use crate::service::Foreign;
 use crate::service::target::{self, Selection, Selector, Target};
 use crate::signal::Signal;
 
-pub fn main(given: &Given) -> Result<u8> {
-    let options = given.stop()?;
-    let selector = given.selector()?;
+pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
     let selection = Selection::new(&selector)?;
     let listeners = match selector {
         Selector::Port(port) => listeners_on(port).ok().map(|before| (port, before)),

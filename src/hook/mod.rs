@@ -5,10 +5,14 @@
 pub(crate) mod net;
 mod request;
 pub(crate) mod runner;
+mod shell;
 
 use std::ffi::{CString, OsStr};
+use std::hash::Hasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+
+use fnv::FnvHasher;
 
 use crate::text;
 
@@ -17,6 +21,7 @@ pub struct Hook {
     /// Safe to show: a program's name, or a URL with no credentials or query.
     label: String,
     action: Action,
+    fingerprint: u64,
 }
 
 #[derive(Clone)]
@@ -38,34 +43,35 @@ impl Hook {
 
     /// Reads a hook, or `tcp://HOST:PORT`.
     pub fn parse_check(text: &OsStr, directory: &Path) -> Result<Self, String> {
-        let bytes = text.as_bytes().trim_ascii();
+        let bytes = &*shell::unquote(text.as_bytes().trim_ascii(), directory);
         let line = String::from_utf8_lossy(bytes);
-        if line.is_empty() {
-            Err("it is empty".into())
+        let (label, action) = if line.is_empty() {
+            return Err("it is empty".into());
         } else if line.starts_with("tcp://") {
-            Self::connect(&line)
+            connect(&line)?
         } else if request::is_request(&line) {
             let line =
                 str::from_utf8(bytes).map_err(|_| "an HTTP hook must be UTF-8; use -d @FILE")?;
             let request = request::Request::parse(line, directory)?;
-            Ok(Self { label: request.label(), action: Action::Http(request.into()) })
+            (request.label(), Action::Http(request.into()))
         } else if let Ok(words) = serde_json::from_slice::<Vec<String>>(bytes) {
             let name = words.first().ok_or("the JSON array is empty")?.clone();
-            Self::program(&name, words.into_iter().map(String::into_bytes))
+            program(&name, words.into_iter().map(String::into_bytes))?
         } else if looks_like_json(&line) {
-            Err(r#"it is not a JSON array of strings, like ["/app/tool", "arg"]"#.into())
+            return Err(r#"it is not a JSON array of strings, like ["/app/tool", "arg"]"#.into());
         } else {
-            // `TOKEN=secret curl ...` is known as curl.
-            let name = shlex::Shlex::new(&line).find(|word| !word.contains('='));
-            let is_plain = |name: &String| {
-                name.bytes().all(|it| it.is_ascii_alphanumeric() || b"/._-".contains(&it))
-            };
-            let name = name.filter(|name| is_plain(name) && !line.contains(['(', '`']));
-            Self::program(
-                name.as_deref().unwrap_or("sh"),
-                [b"/bin/sh".into(), b"-c".into(), bytes.into()],
-            )
-        }
+            let name = shell::name(&line, directory)?;
+            program(&name, [b"/bin/sh".into(), b"-c".into(), bytes.into()])?
+        };
+        let mut hasher = FnvHasher::default();
+        hasher.write(bytes);
+        Ok(Self { label, action, fingerprint: hasher.finish() })
+    }
+
+    /// Equal for hooks with the same text, padding aside. Processes of different releases compare
+    /// it, so it must stay the 64-bit FNV-1a of that text.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     pub fn label(&self) -> &str {
@@ -79,22 +85,24 @@ impl Hook {
             Action::Program(_) | Action::Http(_) => None,
         }
     }
+}
 
-    fn program(name: &str, words: impl IntoIterator<Item = Vec<u8>>) -> Result<Self, String> {
-        let words: Result<_, _> = words.into_iter().map(CString::new).collect();
-        let name = name.split_whitespace().next().unwrap_or_default();
-        let label = text::quote(name).trim_matches('\'').into();
-        Ok(Self { label, action: Action::Program(words.map_err(|_| "it holds a NUL")?) })
-    }
+fn program(
+    name: &str,
+    words: impl IntoIterator<Item = Vec<u8>>,
+) -> Result<(String, Action), String> {
+    let words: Result<_, _> = words.into_iter().map(CString::new).collect();
+    let name = name.split([' ', '\t', '?', '#']).next().unwrap_or_default();
+    let label = text::quote(name).trim_matches('\'').into();
+    Ok((label, Action::Program(words.map_err(|_| "it holds a NUL")?)))
+}
 
-    fn connect(line: &str) -> Result<Self, String> {
-        let uri = line.parse::<http::Uri>().ok();
-        let address = uri.as_ref().and_then(|uri| uri.host().zip(uri.port_u16()));
-        let address = address.filter(|(host, port)| !host.is_empty() && *port != 0);
-        let (host, port) = address.ok_or("write it like tcp://127.0.0.1:8080")?;
-        let action = Action::Connect { host: host.into(), port };
-        Ok(Self { label: format!("tcp://{host}:{port}"), action })
-    }
+fn connect(line: &str) -> Result<(String, Action), String> {
+    let uri = line.parse::<http::Uri>().ok();
+    let address = uri.as_ref().and_then(|uri| uri.host().zip(uri.port_u16()));
+    let address = address.filter(|(host, port)| !host.is_empty() && *port != 0);
+    let (host, port) = address.ok_or("write it like tcp://127.0.0.1:8080")?;
+    Ok((format!("tcp://{host}:{port}"), Action::Connect { host: host.into(), port }))
 }
 
 /// `[ -f x ]` and `[[ ... ]]` are the shell's, and have a space after the bracket.
@@ -134,6 +142,49 @@ mod tests {
     }
 
     #[test]
+    fn the_quotes_of_an_env_file_make_no_difference() {
+        for (quoted, plain) in [
+            (r#""curl -u me:s3cret host""#, "curl -u me:s3cret host"),
+            ("'PUT http://host/?a -H X:y'\r", "PUT http://host/?a -H X:y"),
+            (r#""http://host/ -d \"a b\"""#, r#"http://host/ -d "a b""#),
+            (r#""curl -H "X: y" host""#, r#"curl -H "X: y" host"#),
+            (r#""["tool", "a"]""#, r#"["tool", "a"]"#),
+            (r#""$HOME/tool --now""#, "$HOME/tool --now"),
+        ] {
+            let [quoted, plain] = [quoted, plain].map(|text| parse(text).unwrap());
+            assert_eq!(
+                (quoted.fingerprint(), quoted.label()),
+                (plain.fingerprint(), plain.label())
+            );
+        }
+    }
+
+    #[test]
+    fn a_shell_line_reaches_the_shell_as_it_is() {
+        for line in [
+            r#""$TOOL" "a b""#,
+            r#""$HOME/my app/tool" "now""#,
+            "'/bin/sh'",
+            "${TOOL:-curl} host:80",
+            "A=$(cat a:b c?d) tool",
+            "URL=http://host/?a curl $URL",
+            "~/'my app'/tool",
+            ": > flag",
+            "true;curl host:80/?a",
+            "/opt/node@20/bin/node stop.js",
+            "(cd /app && ./stop)",
+        ] {
+            let Action::Program(words) = parse(line).unwrap().action else { panic!("{line}") };
+            assert_eq!(words[2].to_str(), Ok(line));
+        }
+    }
+
+    #[test]
+    fn a_fingerprint_is_the_published_fnv_1a() {
+        assert_eq!(parse(" foobar\r\n").unwrap().fingerprint(), 0x85944171f73967e8);
+    }
+
+    #[test]
     fn a_bad_hook_is_refused_without_being_repeated() {
         for text in [
             " ",
@@ -149,6 +200,13 @@ mod tests {
             "http://:80/s3cret",
             "http://host:s3cret/",
             "tcp://host:80",
+            "host:8500/out?token=s3cret",
+            "PUT host/out?a=1&s3cret",
+            "me:s3cret@host/out",
+            "/out?token=s3cret",
+            "htp://host/s3cret",
+            "A=1 'curl -u s3cret' now",
+            "'curl -u s3cret' && true",
         ] {
             let error = parse(text).err().unwrap_or_else(|| panic!("{text} was accepted"));
             assert!(!error.contains("s3cret"), "{error}");

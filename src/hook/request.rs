@@ -31,18 +31,21 @@ enum Source {
     File(PathBuf),
 }
 
+pub fn is_method(word: &str) -> bool {
+    METHODS.contains(&word)
+}
+
 pub fn is_request(line: &str) -> bool {
     let is_url = |word: &str| {
         let scheme = word.trim_start_matches(['\'', '"']).split_once("://").map(|it| it.0);
         scheme.is_some_and(|it| it.eq_ignore_ascii_case("http") || it.eq_ignore_ascii_case("https"))
     };
-    let is_method = |word: &str| {
-        word.bytes().all(|it| it.is_ascii_uppercase())
-            || METHODS.iter().any(|it| it.eq_ignore_ascii_case(word))
+    let may_be_method = |word: &str| {
+        is_method(&word.to_ascii_uppercase()) || word.bytes().all(|byte| byte.is_ascii_uppercase())
     };
     let mut words = line.split_whitespace();
     let first = words.next().unwrap_or_default();
-    is_url(first) || (is_method(first) && words.next().is_some_and(is_url))
+    is_url(first) || (may_be_method(first) && words.next().is_some_and(is_url))
 }
 
 impl Request {

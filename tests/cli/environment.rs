@@ -37,6 +37,41 @@ fn an_empty_variable_is_unset() {
 }
 
 #[test]
+fn a_value_reads_the_same_with_the_padding_and_quotes_of_an_env_file() {
+    isolate!();
+    let settings = [
+        ("PIDFILE", "app.pid"),
+        ("LOG", "app.log"),
+        ("CHDIR", "."),
+        ("SUMMARY", "verdict"),
+        ("SIGNAL", "USR1"),
+        ("STOP_ON", "TERM,HUP"),
+        ("ALL", "true"),
+        ("USER", ""),
+        ("POST_STOP", "touch ran"),
+    ];
+    for (before, after) in [("", "\r"), (" ", " \t\n"), ("\u{feff}", "\u{a0}"), ("\"", "\"\r")] {
+        journal::clear();
+        let variables =
+            settings.map(|(name, value)| format!("LAMEDUCK_{name}='{before}{value}{after}'"));
+        let with = format!("env {} lameduck", variables.join(" "));
+        run(&format!("{with} start puppet app on=USR1:exit=0")).exits(0);
+        let app = Puppet::ready("app");
+        run("lameduck status --pidfile app.pid").exits(0);
+        run(&format!("{with} stop")).exits(0);
+        assert!(!app.is_alive());
+        run("rm app.log verdict ran").exits(0);
+    }
+}
+
+#[test]
+fn a_path_in_a_flag_keeps_its_blanks() {
+    isolate!();
+    run("lameduck start --pidfile 'app.pid ' --log app.log sleep 600").exits(0);
+    assert!(files::exists("app.pid ") && !files::exists("app.pid"));
+}
+
+#[test]
 fn a_switch_is_set_by_the_usual_words() {
     isolate!();
     for (word, is_on) in [("1", true), ("true", true), ("0", false), ("false", false)] {
@@ -131,6 +166,6 @@ fn a_target_on_the_command_line_wins_over_one_in_a_variable() {
     isolate!();
     let (_, other) = start("", "");
     let target = Puppet::start("target obey").pid();
-    run(&format!("env LAMEDUCK_PIDFILE=app.pid lameduck stop {target}")).exits(0);
+    run(&format!("env LAMEDUCK_PIDFILE=app.pid LAMEDUCK_PORT=bad lameduck stop {target}")).exits(0);
     other.has_got(&[]);
 }

@@ -16,7 +16,7 @@ const FAILING: [&str; 8] = [
     "sleep 600;s3cr3t",
 ];
 
-const MALFORMED: [&str; 9] = [
+const MALFORMED: [&str; 12] = [
     "http://127.0.0.1:8080/ -H @bad-header",
     "http://127.0.0.1:8080/ -H s3cr3t",
     "http://127.0.0.1:8080/ -H \"bad name: s3cr3t\"",
@@ -24,6 +24,9 @@ const MALFORMED: [&str; 9] = [
     "http://127.0.0.1:8080/ --user=s3cr3t",
     "http://127.0.0.1:8080/?a= s3cr3t",
     "http://user:s3cr3t@[::1/?s3cr3t",
+    "127.0.0.1:8080/out?token=s3cr3t",
+    "PUT localhost/out?a=1&s3cr3t",
+    "user:s3cr3t@localhost/out",
     r#"["curl", {"s3cr3t": 1}]"#,
     r#"["curl", "s3cr3t""#,
 ];
@@ -88,6 +91,23 @@ fn the_error_for_a_malformed_hook_shows_none() {
         run(&format!("lameduck -t 1 --pre-stop '{hook}' true")).exits(2).omits(SECRET);
         run(&format!("env LAMEDUCK_POST_STOP='{hook}' lameduck true")).exits(2).omits(SECRET);
     }
+}
+
+#[test]
+fn a_hook_in_the_quotes_of_an_env_file_runs_and_shows_none() {
+    isolate!();
+    for hook in [r#"'"touch ran s3cr3t"'"#, r#""'touch ran s3cr3t'""#] {
+        run(&format!("env LAMEDUCK_POST_STOP={hook} lameduck true")).exits(0).omits(SECRET);
+        run("rm ran").exits(0);
+    }
+}
+
+#[test]
+fn quotes_round_the_name_of_a_program_are_the_shells() {
+    isolate!();
+    files::script("my hook", "#!/bin/sh\ntouch ran\n");
+    run(r#"lameduck --post-stop '"./my hook"' true"#).exits(0).says_nothing();
+    assert!(files::exists("ran"));
 }
 
 #[test]

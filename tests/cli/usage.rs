@@ -70,6 +70,23 @@ fn a_bad_duration_is_refused() {
 }
 
 #[test]
+fn a_capital_m_is_not_taken_for_months() {
+    isolate!();
+    is_refused("lameduck -t 5M", "m for minutes");
+    is_refused("env LAMEDUCK_GRACE=5M lameduck", "LAMEDUCK_GRACE");
+}
+
+#[test]
+fn a_bad_value_is_reported_in_the_chosen_format() {
+    isolate!();
+    for line in ["lameduck -t soon --format json", "env LAMEDUCK_FORMAT=json lameduck -t soon"] {
+        let stderr = run(&format!("{line} true")).exits(2).stderr;
+        let report: serde_json::Value = serde_json::from_str(&stderr).unwrap();
+        assert!(report["message"].as_str().unwrap().contains("--grace"), "{stderr}");
+    }
+}
+
+#[test]
 fn a_bad_signal_is_refused() {
     isolate!();
     for value in ["TREM", "0", "65", "999999999999", "RTMIN+99", "SIG"] {

@@ -1,0 +1,214 @@
+//! From parsed options to the settings that the commands run on, with the checks that span options.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::tree::inherited_environment;
+use super::values::{Rewrite, c_string, here};
+use super::{commands, options};
+use crate::driver::{Dump, Startup, Stop};
+use crate::error::{Error, Result, describe};
+use crate::hook::{Hook, runner};
+use crate::inspect::drain;
+use crate::report::summary::Summary;
+use crate::service::{ChildSettings, Launch, Relay};
+use crate::shutdown::Plan;
+use crate::signal::{Signal, SignalSet};
+use crate::{duration, text};
+
+const GRACE: Duration = Duration::from_secs(30);
+
+/// What every command that stops a service needs.
+#[derive(Clone)]
+pub struct Shutdown {
+    pub stop: Stop,
+    pub signal: Option<Signal>,
+    pub grace_is_given: bool,
+    pub post_stop: Vec<Hook>,
+    pub hooks: runner::Settings,
+    pub summary: Option<Summary>,
+}
+
+pub struct Wrapper {
+    pub shutdown: Shutdown,
+    pub launch: Launch,
+    pub child: ChildSettings,
+    pub startup: Startup,
+    pub remap_exit: Vec<u8>,
+}
+
+pub struct Start {
+    pub wrapper: Wrapper,
+    pub pid_file: PathBuf,
+    pub log: PathBuf,
+    pub strict: bool,
+}
+
+pub struct StopOptions {
+    pub shutdown: Shutdown,
+    pub only_main: bool,
+    pub strict: bool,
+}
+
+impl Shutdown {
+    /// Keeps only the reports: an old wrapper stops by its own settings.
+    pub fn leave_to_wrapper(&mut self) {
+        self.stop.plan =
+            Plan { grace: Some(GRACE), hold_limit: Some(GRACE), ..self.stop.plan.without_holds() };
+        (self.signal, self.grace_is_given, self.post_stop, self.summary) = Default::default();
+    }
+}
+
+pub fn run(options: commands::Run) -> Result<Wrapper> {
+    let mut wrapper = wrapper(options.wrapper, true)?;
+    if wrapper.shutdown.stop.plan.holds_back() && !wrapper.shutdown.grace_is_given {
+        return Err(Error::usage(
+            "--pre-stop, --delay, --drain and --wait-threads hold the stop signal back, so they need an \
+             explicit --grace that is shorter than the platform's own deadline (Docker's is 10s)",
+        ));
+    }
+    let child = &mut wrapper.child;
+    child.warn_on_reap = options.warn_on_reap;
+    child.death_signal = options.parent_death_signal;
+    child.relay.named = child.death_signal.into_iter().fold(child.relay.named, SignalSet::with);
+    Ok(Wrapper { remap_exit: options.remap_exit, ..wrapper })
+}
+
+pub fn start(options: commands::Start) -> Result<Start> {
+    if options.pidfile == options.log {
+        return Err(Error::usage("--pidfile and --log name the same file"));
+    }
+    let mut wrapper = wrapper(options.wrapper, false)?;
+    wrapper.child.follow = true;
+    Ok(Start { wrapper, pid_file: options.pidfile, log: options.log, strict: false })
+}
+
+pub fn restart(options: commands::Restart) -> Result<Start> {
+    Ok(Start { strict: options.strict, ..start(options.start)? })
+}
+
+pub fn stop(options: commands::Stop) -> Result<StopOptions> {
+    let mut shutdown = shutdown(options.shutdown, true)?;
+    shutdown.stop.plan.kill = !options.no_kill;
+    Ok(StopOptions { shutdown, only_main: options.only_main, strict: options.strict })
+}
+
+fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wrapper> {
+    if options.command.is_empty() {
+        return Err(Error::usage("no COMMAND to run was given; see lameduck --help"));
+    }
+    let mut shutdown = shutdown(options.shutdown, summary_follows_links)?;
+    let hooks = shutdown.stop.pre_stop.len() + shutdown.post_stop.len() + options.post_start.len();
+    // A wrapper leaves the directory that it was started in.
+    shutdown.hooks.directory = (hooks > 0 || options.ready.is_some()).then(|| c_string(here()));
+    Ok(Wrapper {
+        child: ChildSettings {
+            relay: relay(&options.stop_on, options.rewrite, &shutdown)?,
+            follow: options.follow,
+            defers: !shutdown.grace_is_given && !shutdown.stop.plan.holds_back(),
+            warn_on_reap: false,
+            death_signal: None,
+        },
+        startup: Startup {
+            ready: options.ready,
+            ready_timeout: options.ready_timeout,
+            post_start: options.post_start,
+            ..Startup::default()
+        },
+        launch: Launch {
+            user: options.user,
+            directory: options.chdir,
+            environment: inherited_environment,
+            command: options.command.into_iter().map(c_string).collect(),
+        },
+        remap_exit: Vec::new(),
+        shutdown,
+    })
+}
+
+fn shutdown(options: options::Shutdown, summary_follows_links: bool) -> Result<Shutdown> {
+    let (grace, delay) = (options.grace.unwrap_or(Some(GRACE)), options.delay.unwrap_or_default());
+    let drain = drain::Settings {
+        connections: options.drain
+            || options.drain_idle.is_some()
+            || !options.drain_port.is_empty(),
+        ports: options.drain_port,
+        idle: options.drain_idle,
+        threads: options.wait_threads,
+    };
+    let plan = Plan {
+        grace,
+        hold_limit: grace.map(|grace| hold_limit(grace, options.reserve, delay)).transpose()?,
+        hooks: options.pre_stop.len(),
+        delay,
+        drain: drain.connections || !drain.threads.is_empty(),
+        all: options.all,
+        kill: true,
+        ..Plan::default()
+    };
+    let dump = match options.dump_signal {
+        None => Dump::ForJvms,
+        Some(None) => Dump::Never,
+        Some(Some(signal)) => Dump::With(signal),
+    };
+    let summary = |path: PathBuf| {
+        let problem = format!("cannot write the --summary {}", text::show(&path));
+        Summary::new(path, summary_follows_links)
+            .map_err(|error| Error::usage(format!("{problem}: {}", describe(&error))))
+    };
+    Ok(Shutdown {
+        stop: Stop { plan, pre_stop: options.pre_stop, drain, dump, progress: options.progress },
+        signal: options.signal,
+        grace_is_given: options.grace.is_some(),
+        post_stop: options.post_stop,
+        hooks: runner::Settings {
+            timeout: options.hook_timeout,
+            directory: None,
+            environment: inherited_environment,
+        },
+        summary: options.summary.map(summary).transpose()?,
+    })
+}
+
+fn hold_limit(grace: Duration, reserve: Option<Duration>, delay: Duration) -> Result<Duration> {
+    let reserve = reserve.unwrap_or(Plan::default_reserve(grace));
+    let limit = grace.checked_sub(reserve);
+    limit.filter(|limit| delay <= *limit).ok_or_else(|| {
+        let [grace, reserve, delay] = [grace, reserve, delay].map(duration::exact);
+        Error::usage(match limit {
+            None => format!("--reserve {reserve} is longer than the --grace of {grace}"),
+            Some(_) => format!(
+                "--delay {delay} would eat into the reserve: the service keeps the last {reserve} of \
+                 the {grace} grace. Raise --grace, or lower --delay or --reserve"
+            ),
+        })
+    })
+}
+
+fn relay(stop_on: &[Option<Signal>], rewrites: Vec<Rewrite>, shutdown: &Shutdown) -> Result<Relay> {
+    let named = stop_on.iter().flatten().copied().chain(shutdown.signal);
+    let requests = match stop_on {
+        [] => named.clone().chain([Signal::TERM, Signal::INT]).collect(),
+        [None] => SignalSet::EMPTY,
+        _ if stop_on.contains(&None) => {
+            return Err(Error::usage("--stop-on takes signals or none, not both"));
+        }
+        _ => named.clone().collect(),
+    };
+    let is_deadly =
+        |(from, to): &Rewrite| requests.contains(*from) && to.is_some_and(|to| !to.can_be_caught());
+    if rewrites.iter().any(is_deadly) {
+        return Err(Error::usage(
+            "--rewrite cannot make KILL or STOP the stop signal; use --grace 0 to kill at once",
+        ));
+    }
+    let rewritten = rewrites.iter().flat_map(|(from, to)| [Some(*from), *to]).flatten();
+    let dump = if let Dump::With(signal) = shutdown.stop.dump { Some(signal) } else { None };
+    Ok(Relay {
+        stop_signal: shutdown.signal,
+        stop_on: requests,
+        named: named.chain(rewritten).chain(dump).collect(),
+        all: shutdown.stop.plan.all,
+        rewrites,
+    })
+}

@@ -1,4 +1,4 @@
-"""HTTP hooks against Consul's agent, as docs/recipes.md gives them."""
+"""HTTP hooks against Consul's agent, as docs/registries.md gives them."""
 
 import pytest
 

@@ -2,6 +2,7 @@
 //!
 //! A hook's text may hold secrets. No error repeats it, and reports show only its label.
 
+mod client;
 pub(crate) mod net;
 mod request;
 pub(crate) mod runner;

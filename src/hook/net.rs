@@ -1,123 +1,84 @@
-//! The network side of hooks. These calls block, so each has a thread of its own.
+//! The connection of a hook or a check. Connecting blocks, so it has a thread of its own.
 
-use std::io::{self, Read, Write};
-use std::net::{TcpStream, ToSocketAddrs};
-use std::time::Duration;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream, ToSocketAddrs};
+use std::os::fd::AsFd;
+use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use http::header::{AUTHORIZATION, CONNECTION, CONTENT_LENGTH, HOST, USER_AGENT};
-use http::uri::Scheme;
-use http::{HeaderValue, Method, Request};
+use nix::errno::Errno;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use socket2::{Domain, Socket, Type};
 
 use crate::sys::process::use_built_in_name_sources;
 
-const LARGEST_HEAD: usize = 64 * 1024;
+/// How long an address may stay silent before the next is tried beside it, as in curl.
+const HEAD_START: Duration = Duration::from_millis(200);
 
+/// Makes every connection of a hook or a check: to the first of the host's addresses that accepts.
 pub fn connect(host: &str, port: u16, timeout: Duration) -> io::Result<TcpStream> {
-    use_built_in_name_sources();
+    let deadline = Instant::now() + timeout;
+    let mut untried = resolve(host, port).into_iter();
+    let mut pending = Vec::new();
     let mut cause = io::Error::other("host not found");
-    for address in (host.trim_matches(['[', ']']), port).to_socket_addrs().into_iter().flatten() {
-        match TcpStream::connect_timeout(&address, timeout) {
-            // With nothing listening, a local port can be dealt to the caller and answer itself.
-            Ok(stream) if stream.local_addr()? == address => {
-                cause = io::ErrorKind::ConnectionRefused.into()
+    while untried.len() + pending.len() > 0 {
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(Errno::ETIMEDOUT)?;
+        match untried.next().map(begin) {
+            Some(Ok(socket)) => pending.push(socket),
+            Some(Err(error)) => {
+                cause = error;
+                continue;
             }
-            Ok(stream) => return Ok(stream),
-            Err(error) => cause = error,
+            None => {}
+        }
+        if let Some(index) = first_answered(&pending, left.min(HEAD_START))? {
+            match finish(pending.remove(index)) {
+                Ok(stream) => return Ok(stream),
+                Err(error) => cause = error,
+            }
         }
     }
     Err(cause)
 }
 
-/// Sends the request, and returns the status of the answer.
-pub fn call(request: Request<Vec<u8>>, timeout: Duration) -> io::Result<u16> {
-    let uri = request.uri().clone();
-    let host = uri.host().unwrap_or_default();
-    let is_tls = uri.scheme() == Some(&Scheme::HTTPS);
-    let stream = connect(host, uri.port_u16().unwrap_or(if is_tls { 443 } else { 80 }), timeout)?;
-    stream.set_read_timeout(Some(timeout))?;
-    stream.set_write_timeout(Some(timeout))?;
-    #[cfg(feature = "https")]
-    if is_tls {
-        return exchange(secure(host, stream)?, &encode(request)?);
+/// `localhost` and the names below it are loopback by RFC 6761, and an image may have no hosts file.
+fn resolve(host: &str, port: u16) -> Vec<SocketAddr> {
+    let domain = host.trim_end_matches('.').rsplit('.').next().unwrap_or_default();
+    if domain.eq_ignore_ascii_case("localhost") {
+        let loopback: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
+        return loopback.map(|ip| (ip, port).into()).into();
     }
-    exchange(stream, &encode(request)?)
+    use_built_in_name_sources();
+    (host.trim_matches(['[', ']']), port).to_socket_addrs().into_iter().flatten().collect()
 }
 
-fn encode(request: Request<Vec<u8>>) -> io::Result<Vec<u8>> {
-    let (mut head, body) = request.into_parts();
-    let authority = head.uri.authority().map_or("", |it| it.as_str());
-    let (credentials, host) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let basic = (!credentials.is_empty()).then(|| {
-        let password = if credentials.contains(':') { "" } else { ":" };
-        let plain = percent_encoding::percent_decode_str(credentials).chain(password.bytes());
-        format!("Basic {}", BASE64_STANDARD.encode(plain.collect::<Vec<_>>()))
-    });
-    let has_body =
-        !body.is_empty() || [Method::POST, Method::PUT, Method::PATCH].contains(&head.method);
-    let defaults = [
-        (HOST, Some(host.into())),
-        (USER_AGENT, Some(concat!("lameduck/", env!("CARGO_PKG_VERSION")).into())),
-        (CONNECTION, Some("close".into())),
-        (AUTHORIZATION, basic),
-        (CONTENT_LENGTH, has_body.then(|| body.len().to_string())),
-    ];
-    for (name, value) in defaults {
-        if let Some(value) = value {
-            head.headers
-                .entry(name)
-                .or_insert(HeaderValue::from_str(&value).map_err(io::Error::other)?);
-        }
-    }
-    let query = head.uri.query().map(|query| format!("?{query}")).unwrap_or_default();
-    let mut bytes = format!("{} {}{query} HTTP/1.1\r\n", head.method, head.uri.path()).into_bytes();
-    for (name, value) in &head.headers {
-        // Names have no case, but some servers know only `Content-Length`.
-        let words = name.as_str().split_inclusive('-');
-        let name: String = words.map(|word| word[..1].to_ascii_uppercase() + &word[1..]).collect();
-        bytes.extend([name.as_bytes(), b": ", value.as_bytes(), b"\r\n"].concat());
-    }
-    Ok([&bytes, &b"\r\n"[..], &body].concat())
-}
-
-fn exchange(mut stream: impl Read + Write, request: &[u8]) -> io::Result<u16> {
-    stream.write_all(request)?;
-    let mut received = Vec::new();
-    loop {
-        let mut headers = [httparse::EMPTY_HEADER; 128];
-        let mut answer = httparse::Response::new(&mut headers);
-        match (answer.parse(&received), answer.code) {
-            (Ok(httparse::Status::Complete(length)), Some(100..200)) => {
-                drop(received.drain(..length))
-            }
-            (Ok(httparse::Status::Complete(_)), Some(status)) => return Ok(status),
-            (Ok(httparse::Status::Partial), _) if received.len() < LARGEST_HEAD => {
-                let mut more = [0; 4096];
-                match stream.read(&mut more)? {
-                    0 => {
-                        return Err(io::Error::other(
-                            "the server closed the connection with no answer",
-                        ));
-                    }
-                    length => received.extend(&more[..length]),
-                }
-            }
-            _ => return Err(io::Error::other("the answer is not HTTP")),
-        }
+/// Opens a socket, and starts to connect it.
+fn begin(address: SocketAddr) -> io::Result<Socket> {
+    let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+    socket.set_nonblocking(true)?;
+    match socket.connect(&address.into()) {
+        Err(error) if error.raw_os_error() != Some(libc::EINPROGRESS) => Err(error),
+        Ok(()) | Err(_) => Ok(socket),
     }
 }
 
-/// Trusts the system's certificates, or those in SSL_CERT_FILE.
-#[cfg(feature = "https")]
-fn secure(host: &str, stream: TcpStream) -> io::Result<impl Read + Write> {
-    let mut roots = rustls::RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    let config = rustls::ClientConfig::builder_with_provider(
-        rustls::crypto::aws_lc_rs::default_provider().into(),
-    );
-    let config = config.with_safe_default_protocol_versions().map_err(io::Error::other)?;
-    let config = config.with_root_certificates(roots).with_no_client_auth();
-    let name = host.trim_matches(['[', ']']).to_owned().try_into().map_err(io::Error::other)?;
-    let session = rustls::ClientConnection::new(config.into(), name).map_err(io::Error::other)?;
-    Ok(rustls::StreamOwned::new(session, stream))
+fn first_answered(pending: &[Socket], wait: Duration) -> io::Result<Option<usize>> {
+    let mut watched: Vec<_> =
+        pending.iter().map(|socket| PollFd::new(socket.as_fd(), PollFlags::POLLOUT)).collect();
+    match poll(&mut watched, PollTimeout::try_from(wait).unwrap_or(PollTimeout::MAX)) {
+        Ok(_) | Err(Errno::EINTR) => Ok(watched.iter().position(|fd| fd.any() == Some(true))),
+        Err(errno) => Err(errno.into()),
+    }
+}
+
+fn finish(socket: Socket) -> io::Result<TcpStream> {
+    let stream = TcpStream::from(socket);
+    if let Some(error) = stream.take_error()? {
+        return Err(error);
+    }
+    // With nothing listening, a local port can be dealt to the caller and answer itself.
+    if stream.local_addr()? == stream.peer_addr()? {
+        return Err(Errno::ECONNREFUSED.into());
+    }
+    stream.set_nonblocking(false)?;
+    Ok(stream)
 }

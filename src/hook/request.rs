@@ -2,14 +2,17 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::net::TcpStream;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use http::header::CONTENT_TYPE;
+use http::header::{CONNECTION, CONTENT_TYPE};
+use http::uri::Scheme;
 use http::{HeaderName, HeaderValue, Method, Uri};
 
-use super::net;
+use super::{client, net};
 use crate::error::describe;
 use crate::text;
 
@@ -55,7 +58,7 @@ impl Request {
         let uri = words.next().and_then(|url| url.parse::<Uri>().ok()).filter(has_host_and_port);
         let uri =
             uri.ok_or("its URL is not valid; percent-encode spaces and other odd characters")?;
-        if uri.scheme() == Some(&http::uri::Scheme::HTTPS) && !cfg!(feature = "https") {
+        if uri.scheme() == Some(&Scheme::HTTPS) && !cfg!(feature = "https") {
             return Err(
                 "this lameduck was built without the https feature; call curl instead".into()
             );
@@ -92,18 +95,33 @@ impl Request {
         )
     }
 
-    /// Passes on a 2xx answer.
+    /// The host and the port to connect to.
+    pub fn address(&self) -> (&str, u16) {
+        let default_port = if self.uri.scheme() == Some(&Scheme::HTTPS) { 443 } else { 80 };
+        (self.uri.host().unwrap_or_default(), self.uri.port_u16().unwrap_or(default_port))
+    }
+
     pub fn send(&self, timeout: Duration) -> Result<(), String> {
-        match net::call(self.build()?, timeout).map_err(|error| describe(&error))? {
+        let (host, port) = self.address();
+        let stream = net::connect(host, port, timeout).map_err(|error| describe(&error))?;
+        self.send_over(stream.into(), timeout)
+    }
+
+    /// Passes on a whole 2xx answer. The stream is shared, so that a caller can keep it open.
+    pub fn send_over(&self, stream: Arc<TcpStream>, timeout: Duration) -> Result<(), String> {
+        match client::call(self.build()?, stream, timeout)?.as_u16() {
             200..300 => Ok(()),
             status => Err(format!("HTTP status {status}")),
         }
     }
 
-    fn build(&self) -> Result<http::Request<Vec<u8>>, String> {
+    fn build(&self) -> Result<http::Request<Option<Vec<u8>>>, String> {
         let parts: Result<Vec<_>, String> = self.body.iter().map(Source::lines).collect();
         let parts: Vec<_> = parts?.iter().map(|lines| lines.concat()).collect();
-        let mut request = http::Request::new(parts.join(&b'&'));
+        // Some servers refuse these methods with no Content-Length, even of 0.
+        let has_body =
+            !parts.is_empty() || [Method::POST, Method::PUT, Method::PATCH].contains(&self.method);
+        let mut request = http::Request::new(has_body.then(|| parts.join(&b'&')));
         *request.method_mut() = self.method.clone();
         *request.uri_mut() = self.uri.clone();
         for source in &self.headers {
@@ -116,6 +134,7 @@ impl Request {
             let form = HeaderValue::from_static("application/x-www-form-urlencoded");
             request.headers_mut().entry(CONTENT_TYPE).or_insert(form);
         }
+        request.headers_mut().entry(CONNECTION).or_insert(HeaderValue::from_static("close"));
         Ok(request)
     }
 }

@@ -1,5 +1,8 @@
 //! Hooks that are HTTP requests.
 
+use std::io::{BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+
 use crate::common::*;
 use crate::support::http::Message;
 
@@ -19,6 +22,16 @@ fn request_of(server: &Server, hook: &str) -> Message {
     server.requests().remove(before)
 }
 
+/// A `stop` whose pre-stop hook has been given the beginning of an answer.
+fn half_answered(beginning: &str, options: &str, app: &Puppet) -> (Process, TcpStream) {
+    let listener = TcpListener::bind(ADDRESS).unwrap();
+    let stop = stop(&format!("-t 1h {options} --pre-stop {URL}"), app.pid());
+    let (mut stream, _) = listener.accept().unwrap();
+    Message::read(&mut BufReader::new(&stream)).unwrap();
+    stream.write_all(beginning.as_bytes()).unwrap();
+    (stop, stream)
+}
+
 #[test]
 fn a_bare_url_is_a_get_with_its_query() {
     isolate!();
@@ -26,6 +39,83 @@ fn a_bare_url_is_a_get_with_its_query() {
     let request = request_of(&server, &format!("{URL}/out?ip=10.0.0.1&enabled=false"));
     assert_eq!(request.first_line, "GET /out?ip=10.0.0.1&enabled=false HTTP/1.1");
     assert_eq!(request.header("host"), Some(ADDRESS));
+    assert_eq!(request.header("content-length"), None);
+    assert_eq!(request_of(&server, &format!("{URL}?a=1#b")).first_line, "GET /?a=1 HTTP/1.1");
+}
+
+#[test]
+fn any_method_takes_a_body_and_a_header_replaces_the_default_one() {
+    isolate!();
+    let server = Server::with_status(ADDRESS, 200);
+    for method in ["GET", "DELETE", "PURGE"] {
+        let request = request_of(&server, &format!("{method} {URL} -d a=1 -H 'Host: shop'"));
+        assert_eq!((&request.body[..], request.header("host")), (&b"a=1"[..], Some("shop")));
+    }
+}
+
+#[test]
+fn a_streamed_answer_is_read_to_its_end() {
+    isolate!();
+    for (beginning, end) in [
+        ("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n", "0\r\n\r\n"),
+        ("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\na", "b"),
+        ("HTTP/1.0 200 OK\r\n\r\na", "b"),
+        ("HTTP/1.1 102 Processing\r\n\r\n", "HTTP/1.1 204\r\n\r\n"),
+    ] {
+        let app = unwrapped("obey");
+        let (stop, mut stream) = half_answered(beginning, "--hook-timeout 1m", &app);
+        app.gets_only(&[]);
+        stream.write_all(end.as_bytes()).unwrap();
+        drop(stream);
+        stop.wait().exits(0);
+    }
+}
+
+#[test]
+fn an_answer_that_is_cut_off_or_never_ends_is_no_success() {
+    isolate!();
+    let app = unwrapped("");
+    let chunked = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n";
+    for beginning in ["", chunked, "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\na"] {
+        let (stop, stream) = half_answered(beginning, "--hook-timeout 1m", &app);
+        drop(stream);
+        stop.wait().exits(1).says("closed the connection");
+    }
+    let (stop, _stream) = half_answered(chunked, "--hook-timeout 1s", &app);
+    stop.wait().exits(1).says("timed out");
+    app.has_got(&[]);
+}
+
+#[test]
+fn a_long_answer_passes() {
+    isolate!();
+    let body = "a".repeat(20_000_000);
+    let reply = format!("HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+    request_of(&Server::with_reply(ADDRESS, reply), URL);
+}
+
+#[test]
+fn a_silent_address_does_not_use_up_the_timeout() {
+    isolate!();
+    files::write("hosts", "127.0.0.2 registry\n127.0.0.3 registry\n");
+    run("mount --bind hosts /etc/hosts").exits(0);
+    // The resolver picks the order, so each address is the silent one in turn.
+    for (silent, alive) in [("127.0.0.2:81", "127.0.0.3:81"), ("127.0.0.3:82", "127.0.0.2:82")] {
+        // With its queue full, a listener drops every further SYN.
+        let listener = TcpListener::bind(silent).unwrap();
+        socket2::SockRef::from(&listener).listen(0).unwrap();
+        let _queued = TcpStream::connect(silent).unwrap();
+        let port = listener.local_addr().unwrap().port();
+        request_of(&Server::with_status(alive, 200), &format!("http://registry:{port}/"));
+    }
+}
+
+#[test]
+fn localhost_needs_no_hosts_file() {
+    isolate!();
+    run("mount --bind /dev/null /etc/hosts").exits(0);
+    request_of(&Server::with_status(ADDRESS, 200), "http://localhost:8080/");
+    request_of(&Server::with_status("[::1]:8081", 200), "http://App.LocalHost.:8081/");
 }
 
 #[test]
@@ -90,6 +180,10 @@ fn credentials_in_the_url_become_basic_authentication() {
     let request = request_of(&server, "http://user:pass@127.0.0.1:8080/");
     assert_eq!(request.header("authorization"), Some("Basic dXNlcjpwYXNz"));
     assert_eq!(request.header("host"), Some(ADDRESS));
+    for (credentials, encoded) in [("me:p%40ss", "bWU6cEBzcw=="), ("token", "dG9rZW46")] {
+        let request = request_of(&server, &format!("http://{credentials}@{ADDRESS}/"));
+        assert_eq!(request.header("authorization"), Some(&*format!("Basic {encoded}")));
+    }
 }
 
 #[test]

@@ -37,8 +37,11 @@ mod sys;
 pub mod text;
 mod worker;
 
+use std::ffi::{CStr, OsStr};
+use std::os::unix::ffi::OsStrExt;
+
 /// Runs the command line of this process, and returns its exit code.
-pub fn main() -> u8 {
+pub fn main(arguments: impl Iterator<Item = &'static CStr>) -> u8 {
     // First of all: PID 1 loses a signal that is neither blocked nor caught.
     sys::signals::set_mask(signal::SignalSet::ALL);
     sys::fd::fill_standard_descriptors();
@@ -46,7 +49,9 @@ pub fn main() -> u8 {
         report::warn(message);
         report::flush();
     });
-    let code = commands::dispatch(std::env::args_os().skip(1).collect());
+    let code = commands::dispatch(
+        arguments.skip(1).map(|it| OsStr::from_bytes(it.to_bytes()).into()).collect(),
+    );
     report::flush();
     code
 }

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use nix::sys::signal::Signal as Named;
 
+/// RTMIN as glibc, systemd and Docker number it. musl's own is 35.
+const RTMIN: i32 = 34;
 const HIGHEST: i32 = 64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +24,7 @@ impl Signal {
     pub const KILL: Self = Self(libc::SIGKILL);
     pub const PIPE: Self = Self(libc::SIGPIPE);
     pub const QUIT: Self = Self(libc::SIGQUIT);
+    pub const RTMAX: Self = Self(HIGHEST);
     pub const STOP: Self = Self(libc::SIGSTOP);
     pub const TERM: Self = Self(libc::SIGTERM);
     pub const TSTP: Self = Self(libc::SIGTSTP);
@@ -42,8 +45,13 @@ impl Signal {
         self != Self::KILL && self != Self::STOP
     }
 
+    /// The kernel's real-time signals begin with the two that glibc keeps for itself.
+    pub fn is_real_time(self) -> bool {
+        self.0 >= 32
+    }
+
     fn from_name(name: &str) -> Option<Self> {
-        let real_time = libc::SIGRTMIN()..=libc::SIGRTMAX();
+        let real_time = RTMIN..=HIGHEST;
         let offset = |rest: &str, sign: char| match rest {
             "" => Some(0),
             _ => rest.strip_prefix(sign)?.parse::<u8>().ok().map(i32::from),
@@ -75,7 +83,7 @@ impl FromStr for Signal {
 
 impl fmt::Display for Signal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match (Named::try_from(self.0), self.0 - libc::SIGRTMIN()) {
+        match (Named::try_from(self.0), self.0 - RTMIN) {
             (Ok(named), _) => out.write_str(named.as_str()),
             (Err(_), 0) => out.write_str("SIGRTMIN"),
             (Err(_), offset @ 1..) => write!(out, "SIGRTMIN+{offset}"),

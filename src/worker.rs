@@ -6,9 +6,6 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{io, thread};
 
-use crate::signal::SignalSet;
-use crate::sys::signals;
-
 const STACK_BYTES: usize = 256 * 1024;
 const HEADROOM_BYTES: usize = 2 * 1024 * 1024;
 
@@ -34,18 +31,12 @@ pub fn is_loop_thread() -> bool {
 /// Starts a thread, unless that would take the last of a limited address space. A failed
 /// allocation aborts, and the deadline would be lost with it.
 pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    crate::sys::process::share_one_heap();
     let mut probe = Vec::<u8>::new();
     probe
         .try_reserve_exact(STACK_BYTES + HEADROOM_BYTES)
         .map_err(|_| io::ErrorKind::OutOfMemory)?;
     drop(std::hint::black_box(probe));
-    // Signals are the loop's. A thread that was open to one would swallow a wake-up, or let an
-    // interrupt end `stop` in the middle of a sweep. It inherits the mask, so there is no gap.
-    let mask = signals::set_mask(SignalSet::ALL);
-    let started = thread::Builder::new().stack_size(STACK_BYTES).spawn(work).map(drop);
-    signals::set_mask(mask);
-    started
+    crate::sys::thread::spawn(thread::Builder::new().stack_size(STACK_BYTES), work)
 }
 
 /// From now on a worker's thread waits for its next job, which a shutdown will soon have.

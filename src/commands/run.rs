@@ -57,7 +57,6 @@ pub fn supervise(
     // A directory that we held could not be unmounted.
     let _ = std::env::set_current_dir("/");
     child.watch_for_oom();
-    sys::process::trim_heap();
 
     let shutdown = &settings.shutdown;
     let signal = child.default_stop_signal();

@@ -9,8 +9,6 @@ use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use socket2::{Domain, Socket, Type};
 
-use crate::sys::process::use_built_in_name_sources;
-
 /// How long an address may stay silent before the next is tried beside it, as in curl.
 const HEAD_START: Duration = Duration::from_millis(200);
 
@@ -47,7 +45,6 @@ fn resolve(host: &str, port: u16) -> Vec<SocketAddr> {
         let loopback: [IpAddr; 2] = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
         return loopback.map(|ip| (ip, port).into()).into();
     }
-    use_built_in_name_sources();
     (host.trim_matches(['[', ']']), port).to_socket_addrs().into_iter().flatten().collect()
 }
 

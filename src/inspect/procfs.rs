@@ -12,14 +12,34 @@ use std::time::Duration;
 use nix::fcntl::readlinkat;
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd::{Gid, Pid, Uid, geteuid, setfsgid, setfsuid};
-use procfs_core::process::{Stat, Status};
+use procfs_core::process::Stat;
 use procfs_core::{FromRead, LoadAverage};
 
 use super::pace;
+use crate::signal::SignalSet;
 use crate::text;
 
 /// `/proc` counts time in USER_HZ, which is 100 on x86 and Arm.
 const TICK: Duration = Duration::from_millis(10);
+
+/// What lameduck uses of `/proc/PID/status`. A field is `None` where the kernel leaves it out:
+/// gVisor has no signal masks, here or in `stat`, and no count of switches.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub tgid: i32,
+    pub ruid: u32,
+    pub euid: u32,
+    pub egid: u32,
+    /// Its pid in each PID namespace, the innermost last. Empty on gVisor and before Linux 4.1.
+    pub nspid: Vec<i32>,
+    /// For the process as a whole, or for this thread.
+    pub pending: Option<SignalSet>,
+    pub blocked: Option<SignalSet>,
+    pub ignored: Option<SignalSet>,
+    pub caught: Option<SignalSet>,
+    /// How often this thread has gone to sleep.
+    pub switches: Option<u64>,
+}
 
 /// A moment in the order of process creation.
 #[derive(Clone, Copy, Debug)]
@@ -34,7 +54,10 @@ impl Moment {
             read("/proc/loadavg").ok().and_then(|text| LoadAverage::from_read(&text[..]).ok());
         Self {
             ticks: ticks(),
-            last_pid: load.map_or(i32::MAX, |load| load.latest_pid.cast_signed()),
+            // gVisor always says 0.
+            last_pid: load
+                .filter(|load| load.latest_pid != 0)
+                .map_or(i32::MAX, |load| load.latest_pid.cast_signed()),
         }
     }
 
@@ -62,8 +85,7 @@ pub fn check() -> io::Result<()> {
         fs::read_link("/proc/self").is_ok_and(|link| link.as_os_str() == &*own.to_string());
     // Our pid can be the same number in an outer namespace. Its `/proc` then lists both.
     if names_us && !ONE_NAMESPACE.load(Ordering::Relaxed) {
-        ONE_NAMESPACE
-            .store(status(own)?.nspid.is_none_or(|pids| pids.len() == 1), Ordering::Relaxed);
+        ONE_NAMESPACE.store(status(own)?.nspid.len() <= 1, Ordering::Relaxed);
     }
     match names_us && ONE_NAMESPACE.load(Ordering::Relaxed) {
         true => Ok(()),
@@ -103,9 +125,32 @@ pub fn is_gone(error: &io::Error) -> bool {
 }
 
 pub fn status(pid: Pid) -> io::Result<Status> {
-    let content = read(format!("/proc/{pid}/status"))?;
-    let content = String::from_utf8_lossy(&content);
-    Status::from_read(content.as_bytes()).map_err(|_| io::ErrorKind::InvalidData.into())
+    parse_status(&read(format!("/proc/{pid}/status"))?).ok_or(io::ErrorKind::InvalidData.into())
+}
+
+/// procfs-core's parser refuses a file that lacks any of some twenty lines.
+pub fn parse_status(content: &[u8]) -> Option<Status> {
+    let content = String::from_utf8_lossy(content);
+    let lines: Vec<_> = content.lines().filter_map(|line| line.split_once(':')).collect();
+    // The name comes first, and gVisor does not escape a newline in it. So the last line counts.
+    let words = |key: &str| {
+        let line = lines.iter().rfind(|(name, _)| *name == key);
+        line.map_or("", |(_, value)| value).split_ascii_whitespace()
+    };
+    let id = |key, index| words(key).nth(index)?.parse::<u32>().ok();
+    let mask = |key| u64::from_str_radix(words(key).next()?, 16).ok().map(SignalSet);
+    Some(Status {
+        tgid: id("Tgid", 0)?.cast_signed(),
+        ruid: id("Uid", 0)?,
+        euid: id("Uid", 1)?,
+        egid: id("Gid", 1)?,
+        nspid: words("NSpid").filter_map(|pid| pid.parse().ok()).collect(),
+        pending: mask("SigPnd").zip(mask("ShdPnd")).map(|(own, shared)| own.union(shared)),
+        blocked: mask("SigBlk"),
+        ignored: mask("SigIgn"),
+        caught: mask("SigCgt"),
+        switches: words("voluntary_ctxt_switches").next().and_then(|count| count.parse().ok()),
+    })
 }
 
 /// The escaped name of a process.
@@ -227,6 +272,7 @@ pub fn epoch() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::signal::Signal;
 
     fn line(name: &[u8], state: char, threads: u32) -> Vec<u8> {
         let rest = format!(
@@ -242,6 +288,35 @@ mod tests {
         assert_eq!(stat.comm, r"a) Z 1 (\n\xe5");
         assert_eq!((stat.state, stat.ppid, stat.starttime), ('S', 7, 98765));
         assert_eq!((stat.sigignore, stat.sigcatch), (6, 16384));
+    }
+
+    const GVISOR_STATUS: &str = "State:\tS (sleeping)\nTgid:\t2\nPid:\t2\nPPid:\t1\n\
+        Uid:\t10\t11\t12\t13\nGid:\t20\t21\t22\t23\nGroups:\t  \nThreads:\t1\nSeccomp:\t0\n";
+
+    #[test]
+    fn a_status_without_masks_gives_the_ids_and_no_masks() {
+        let status = parse_status(format!("Name:\tapp\n{GVISOR_STATUS}").as_bytes()).unwrap();
+        assert_eq!((status.tgid, status.ruid, status.euid, status.egid), (2, 10, 11, 21));
+        assert_eq!((status.pending, status.caught, status.switches), (None, None, None));
+        assert!(status.nspid.is_empty());
+    }
+
+    #[test]
+    fn a_full_status_gives_the_masks_with_their_real_time_signals() {
+        let rest = "NSpid:\t4711\t2\nSigPnd:\t0000000000000001\nShdPnd:\t0000000000004000\n\
+            SigBlk:\t0000001000000000\nSigIgn:\t0000000000000006\nSigCgt:\t8000000000000000\n\
+            voluntary_ctxt_switches:\t7\nnonvoluntary_ctxt_switches:\t9\n";
+        let status = parse_status(format!("{GVISOR_STATUS}{rest}").as_bytes()).unwrap();
+        assert_eq!(status.pending, Some(SignalSet::of(&[Signal::HUP, Signal::TERM])));
+        assert_eq!(status.blocked, Some(SignalSet(1 << 36)));
+        assert_eq!((status.ignored, status.caught), (Some(SignalSet(6)), Some(SignalSet(1 << 63))));
+        assert_eq!((status.nspid, status.switches), (vec![4711, 2], Some(7)));
+    }
+
+    #[test]
+    fn a_name_cannot_forge_a_line_of_status() {
+        let status = parse_status(format!("Name:\t\nUid:\t0 0\n{GVISOR_STATUS}").as_bytes());
+        assert_eq!(status.unwrap().ruid, 10);
     }
 
     #[test]

@@ -18,7 +18,7 @@ impl Backlog {
 
     /// As in the kernel, only a real-time signal can be pending twice.
     pub fn add(&mut self, signal: Signal) {
-        if signal.number() < libc::SIGRTMIN() {
+        if !signal.is_real_time() {
             self.0.retain(|it| *it != signal);
         }
         if self.0.len() < MOST_WAITING {

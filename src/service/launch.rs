@@ -13,12 +13,17 @@ use crate::error::{Error, Result};
 use crate::executable::Executable;
 use crate::signal::Signal;
 use crate::sys::env;
+use crate::sys::kill::PidFd;
 use crate::sys::sentinel::Summons;
-use crate::sys::spawn::{Environment, Program, Step};
+use crate::sys::spawn::{Environment, PidVariable, Program, Step};
 use crate::text;
 
 /// systemd names the process that these are meant for, and any other ignores them.
-const PID_VARIABLES: [&str; 2] = ["LISTEN_PID", "WATCHDOG_PID"];
+const PID_VARIABLES: [PidVariable; 3] = [
+    PidVariable { name: "LISTEN_PID", value: number },
+    PidVariable { name: "WATCHDOG_PID", value: number },
+    PidVariable { name: "LISTEN_PIDFDID", value: |pid| PidFd::open(pid).ok()?.inode() },
+];
 
 pub struct Launch {
     /// Never empty.
@@ -47,8 +52,10 @@ impl Launch {
         let mut pid_variables = Vec::new();
         environment.retain(|entry| {
             let (name, value) = env::split(entry);
-            let ours = PID_VARIABLES.iter().find(|it| it.as_bytes() == name);
-            let ours = ours.filter(|_| value == called_as.to_string().as_bytes());
+            let ours = PID_VARIABLES.iter().find(|it| it.name.as_bytes() == name);
+            let ours = ours.filter(|it| {
+                (it.value)(called_as).is_some_and(|id| value == id.to_string().as_bytes())
+            });
             pid_variables.extend(ours.copied());
             ours.is_none()
         });
@@ -90,4 +97,8 @@ impl Launch {
             }
         })
     }
+}
+
+fn number(pid: Pid) -> Option<u64> {
+    pid.as_raw().try_into().ok()
 }

@@ -3,9 +3,9 @@
 use std::ffi::CString;
 use std::os::unix::ffi::OsStrExt;
 
-use nix::unistd::{Gid, Group, Uid, User as Account, getegid, geteuid, getgrouplist};
+use nix::unistd::{Group, Uid, User as Account, getegid, geteuid};
 
-use crate::sys::process::use_built_in_name_sources;
+use crate::sys::process;
 use crate::sys::spawn::Credentials;
 
 #[derive(Clone, Debug)]
@@ -18,7 +18,6 @@ pub struct User {
 
 impl User {
     pub fn find(text: &str) -> Result<Self, String> {
-        use_built_in_name_sources();
         let (user, group) = text.trim().split_once(':').unwrap_or((text.trim(), ""));
         let account = match number(user) {
             Some(uid) => Account::from_uid(Uid::from_raw(uid)),
@@ -58,7 +57,7 @@ fn number(text: &str) -> Option<u32> {
 /// The account's own group comes first.
 fn groups_of(account: &Account) -> Vec<u32> {
     let name = CString::new(account.name.as_str()).unwrap_or_default();
-    let more = getgrouplist(&name, account.gid).unwrap_or_default();
-    let more = more.into_iter().filter(|gid| *gid != account.gid);
-    [account.gid].into_iter().chain(more).map(Gid::as_raw).collect()
+    let own = account.gid.as_raw();
+    let more = process::groups_of(&name, own).into_iter().filter(|gid| *gid != own);
+    [own].into_iter().chain(more).collect()
 }

@@ -38,6 +38,11 @@ impl PidFd {
         Ok(Self(unsafe { OwnedFd::from_raw_fd(fd as RawFd) }))
     }
 
+    /// Since Linux 6.9, a number that no other process has until the next boot.
+    pub fn inode(&self) -> Option<u64> {
+        nix::sys::stat::fstat(&self.0).ok().map(|stat| stat.st_ino)
+    }
+
     pub fn send(&self, signal: Signal, note: Option<Note>) -> nix::Result<()> {
         let info = note.map(|note| Queued::new(signal, note));
         let info = info.as_ref().map_or(ptr::null(), ptr::from_ref);

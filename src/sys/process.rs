@@ -1,6 +1,6 @@
 //! Our own process and its children.
 
-use std::ffi::{c_char, c_int};
+use std::ffi::{CStr, c_int};
 use std::mem::MaybeUninit;
 
 use nix::errno::Errno;
@@ -111,34 +111,19 @@ pub(super) fn fork_helper(exit_signal: Option<Signal>, life: impl FnOnce()) -> n
     Ok(Pid::from_raw(pid as i32))
 }
 
-/// Gives freed heap pages back to the kernel.
-pub fn trim_heap() {
-    // SAFETY: the call takes no pointer, and locks the heap itself.
-    unsafe { libc::malloc_trim(0) };
-}
-
-/// Keeps glibc from reserving 64 MB of address space for each thread, and from holding on to
-/// big blocks that have been freed.
-pub fn share_one_heap() {
-    // SAFETY: the calls take no pointer, and lock the heap themselves.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
-    }
-}
-
-/// Keeps name look-ups to the sources built into glibc. A static binary that follows
-/// nsswitch.conf loads the host's modules, and crashes when they belong to another glibc.
-pub fn use_built_in_name_sources() {
-    unsafe extern "C" {
-        fn __nss_configure_lookup(database: *const c_char, sources: *const c_char) -> c_int;
-    }
-    static ONCE: std::sync::Once = std::sync::Once::new();
-    ONCE.call_once(|| {
-        let files = [c"passwd", c"group", c"initgroups"].map(|database| (database, c"files"));
-        for (database, sources) in files.into_iter().chain([(c"hosts", c"files dns")]) {
-            // SAFETY: both are C strings, and every look-up waits for this block first.
-            unsafe { __nss_configure_lookup(database.as_ptr(), sources.as_ptr()) };
+/// The groups of an account, `own` among them. nix's call gives up past `NGROUPS_MAX`, which musl
+/// puts at 32 although the kernel takes 65,536.
+pub fn groups_of(account: &CStr, own: u32) -> Vec<u32> {
+    let mut groups = vec![own; 32];
+    loop {
+        let mut count = groups.len() as c_int;
+        // SAFETY: `groups` has room for `count` ids.
+        let result =
+            unsafe { libc::getgrouplist(account.as_ptr(), own, groups.as_mut_ptr(), &mut count) };
+        let needs_room = count as usize > groups.len();
+        groups.resize(count as usize, own);
+        if result != -1 || !needs_room {
+            return groups;
         }
-    });
+    }
 }

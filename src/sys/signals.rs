@@ -13,8 +13,11 @@ use nix::unistd::{Pid, getpid};
 use super::kill::{self, Note};
 use crate::signal::{Signal, SignalSet};
 
-/// The size of the kernel's signal set. glibc's calls would leave out signals 32 and 33.
+/// The size of the kernel's signal set. The C library's calls would leave out signals 32 to 34.
 const SET_BYTES: usize = size_of::<u64>();
+
+/// The kernel's `struct sigaction`, which begins with the handler. All zeros is the default.
+type RawAction = [libc::sighandler_t; 4];
 
 #[derive(Clone, Copy, Debug)]
 pub struct Received {
@@ -44,24 +47,31 @@ fn change_mask(how: i32, set: SignalSet) -> SignalSet {
 }
 
 pub fn reset(signal: Signal) {
-    // SAFETY: the default action runs no code of ours.
-    unsafe { libc::signal(signal.number(), libc::SIG_DFL) };
+    swap_action(signal, Some(&RawAction::default()));
 }
 
 /// Catches a signal with a handler that does nothing. A child has the default again after exec.
 pub fn catch(signal: Signal) {
     extern "C" fn nothing(_: i32) {}
+    // musl unblocks 33 and 34 when it sets its first handler.
+    let mask = set_mask(SignalSet::ALL);
     // SAFETY: an empty function is async-signal-safe.
     unsafe { libc::signal(signal.number(), nothing as *const () as libc::sighandler_t) };
+    set_mask(mask);
 }
 
+/// glibc's posix_spawn leaves 32 and 33 ignored in every child, so of them it says nothing.
 pub fn is_ignored(signal: Signal) -> bool {
-    let mut action = MaybeUninit::<libc::sigaction>::zeroed();
-    // SAFETY: nothing is set, and all zeros is a valid sigaction if the call fails.
-    unsafe {
-        libc::sigaction(signal.number(), ptr::null(), action.as_mut_ptr());
-        action.assume_init().sa_sigaction == libc::SIG_IGN
-    }
+    !matches!(signal.number(), 32 | 33) && swap_action(signal, None)[0] == libc::SIG_IGN
+}
+
+/// Returns the signal's action, and replaces it if there is a `new` one: the default, or one that
+/// this function has returned.
+pub(super) fn swap_action(signal: Signal, new: Option<&RawAction>) -> RawAction {
+    let (new, mut old) = (new.map_or(ptr::null(), ptr::from_ref), RawAction::default());
+    // SAFETY: both pointers are null or live, and as large as the kernel's struct.
+    unsafe { libc::syscall(libc::SYS_rt_sigaction, signal.number(), new, &mut old, SET_BYTES) };
+    old
 }
 
 /// Takes one pending signal of `set`, waiting up to `timeout` for it.

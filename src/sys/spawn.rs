@@ -15,6 +15,7 @@ use super::{process, signals};
 use crate::signal::{Signal, SignalSet};
 
 const STACK_BYTES: usize = 32 * 1024;
+const PID_ENTRY_BYTES: usize = 48;
 
 pub type Environment = Vec<Cow<'static, CStr>>;
 
@@ -25,13 +26,20 @@ pub struct Program<'a> {
     pub paths: &'a [CString],
     pub args: &'a [CString],
     pub env: &'a [Cow<'static, CStr>],
-    /// More variables, each set to the child's own pid.
-    pub pid_variables: &'a [&'a str],
+    /// More variables, which name the child itself.
+    pub pid_variables: &'a [PidVariable],
     pub new_session: bool,
     pub user: Option<&'a Credentials>,
     pub directory: Option<&'a CStr>,
     pub death_signal: Option<Signal>,
     pub summons: Option<&'a Summons>,
+}
+
+/// A variable that names a process. The child calls `value`, so that must not allocate.
+#[derive(Clone, Copy)]
+pub struct PidVariable {
+    pub name: &'static str,
+    pub value: fn(Pid) -> Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +62,7 @@ pub struct Prepared<'a> {
     program: &'a Program<'a>,
     argv: Vec<*const c_char>,
     envp: Vec<*const c_char>,
-    pid_entries: Vec<[u8; 32]>,
+    pid_entries: Vec<[u8; PID_ENTRY_BYTES]>,
     stack: Vec<u128>,
     parent: Pid,
     failure: Option<(Step, Errno)>,
@@ -130,10 +138,10 @@ impl Prepared<'_> {
             }
         }
         let slots = self.envp.iter_mut().skip(program.env.len());
-        for ((name, entry), slot) in
-            program.pid_variables.iter().zip(&mut self.pid_entries).zip(slots)
-        {
-            let _ = write!(&mut entry[..31], "{name}={}", Pid::this());
+        let variables =
+            program.pid_variables.iter().filter_map(|it| Some((it.name, (it.value)(Pid::this())?)));
+        for (((name, value), entry), slot) in variables.zip(&mut self.pid_entries).zip(slots) {
+            let _ = write!(&mut entry[..PID_ENTRY_BYTES - 1], "{name}={value}");
             *slot = entry.as_ptr().cast();
         }
         signals::set_mask(SignalSet::EMPTY);
@@ -151,7 +159,7 @@ impl Prepared<'_> {
     }
 }
 
-/// glibc's wrappers would try to change the user of the parent's threads too.
+/// The C library's wrappers would try to change the user of the parent's threads too.
 fn become_user(user: &Credentials) -> nix::Result<()> {
     let Credentials { uid, gid, groups } = user;
     // SAFETY: the only pointer is to `groups`, with its length.

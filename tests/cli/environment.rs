@@ -1,5 +1,9 @@
 //! Options as `LAMEDUCK_*` variables, and what becomes of the environment.
 
+use std::fs::File;
+use std::os::fd::FromRawFd;
+use std::os::unix::fs::MetadataExt;
+
 use crate::common::*;
 
 fn wrap_with(variables: &str, options: &str, steps: &str) -> (Process, Puppet) {
@@ -136,6 +140,26 @@ fn listen_pid_and_watchdog_pid_follow_the_service_if_they_named_the_wrapper() {
         let value = |name| procfs::variable(app.pid(), name).unwrap();
         assert_eq!([value(ours), value(other)], [app.pid().to_string(), "1".into()]);
     }
+}
+
+#[test]
+fn listen_pidfdid_follows_the_service_if_it_named_the_wrapper() {
+    isolate!();
+    files::script(
+        "launch",
+        "#!/bin/sh\nuntil [ -s id ]; do sleep 0.01; done\nLISTEN_PIDFDID=$(cat id) exec \"$@\"",
+    );
+    let wrapper = spawn("./launch lameduck puppet app");
+    files::write("id", pidfd_inode(wrapper.pid()));
+    let app = Puppet::ready("app");
+    assert_eq!(procfs::variable(app.pid(), "LISTEN_PIDFDID"), Some(pidfd_inode(app.pid())));
+    run("env LISTEN_PIDFDID=0 lameduck printenv LISTEN_PIDFDID").exits(0).prints("0");
+}
+
+fn pidfd_inode(pid: Pid) -> String {
+    // SAFETY: the call takes no pointer, and the new descriptor has no other owner.
+    let pidfd = unsafe { File::from_raw_fd(libc::syscall(libc::SYS_pidfd_open, pid, 0) as i32) };
+    pidfd.metadata().unwrap().ino().to_string()
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod pid_reuse;
 mod progress;
 mod relay;
 mod requests;
+mod reserved_signals;
 mod restart;
 mod secrets;
 mod shells;

@@ -32,6 +32,17 @@ fn user_takes_names_and_numbers_and_drops_roots_groups() {
 
 #[test]
 #[ignore = "needs root"]
+fn a_user_keeps_more_groups_than_musl_counts_on() {
+    isolate!();
+    let groups: String = (5000..5100).map(|gid| format!("g{gid}:x:{gid}:nobody\n")).collect();
+    files::write("group", groups);
+    run("mount --bind group /etc/group").exits(0);
+    let ids = run("lameduck --user nobody id -G").exits(0).stdout;
+    assert_eq!(ids.split_whitespace().count(), 101, "{ids}");
+}
+
+#[test]
+#[ignore = "needs root"]
 fn user_applies_to_the_service_and_not_to_hooks() {
     isolate!();
     sandbox::open_to_all_users();

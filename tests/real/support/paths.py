@@ -4,4 +4,5 @@ import os
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
-LAMEDUCK = Path(os.environ.get("LAMEDUCK_BIN") or ROOT / "target/release/lameduck").absolute()
+_SHIPPED = ROOT / f"target/{os.uname().machine}-unknown-linux-musl/release/lameduck"
+LAMEDUCK = Path(os.environ.get("LAMEDUCK_BIN") or _SHIPPED).absolute()

@@ -5,8 +5,8 @@ use lameduck::executable::Format;
 use lameduck::pidfile::{self, Record};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    if let Some(pid) = pidfile::parse(bytes) {
-        assert!(pid.as_raw() >= 0);
+    for pid in pidfile::parse(bytes) {
+        assert!(pid.as_raw() > 0);
         assert!(String::from_utf8_lossy(bytes).contains(&pid.to_string()));
     }
     Record::parse(bytes);

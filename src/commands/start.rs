@@ -91,9 +91,8 @@ fn wrap(mut settings: Start, caller: &mut Option<Caller>) -> Result<Answer> {
         }
     }
     let settings = settings.wrapper;
-    let mut ledger = claim.ledger(settings.shutdown.stop.plan.grace);
-    let child =
-        Child::spawn(&settings.launch, settings.child.clone()).inspect_err(|_| claim.abandon())?;
+    let mut ledger = claim.ledger(settings.shutdown.stop.plan.grace, Vec::new());
+    let child = claim.spawn(|| Child::spawn(&settings.launch, settings.child.clone()))?;
     let main = child.pid();
     let identity = |pid: Pid, start| Identity { pid: pid.as_raw(), start };
     ledger.update(|record| {
@@ -127,7 +126,7 @@ fn wrap(mut settings: Start, caller: &mut Option<Caller>) -> Result<Answer> {
             },
         );
     if verdict.ending != Ending::Failed {
-        claim.remove_pid_file();
+        claim.release();
     }
     let died = || {
         format!("the service ended while it was starting: {}", report::verdict_message(&verdict))

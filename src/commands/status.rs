@@ -8,7 +8,7 @@ use crate::inspect::ports::Ports;
 use crate::inspect::procfs;
 use crate::inspect::sample::{Named, Sample};
 use crate::inspect::tree::{self, Scope};
-use crate::pidfile::RecordFile;
+use crate::pidfile::{Generation, RecordFile};
 use crate::report::{self, Event, State, Status};
 use crate::service::target::{Selection, Selector, Target};
 use crate::shutdown::Role;
@@ -23,7 +23,11 @@ pub fn main(selector: &Selector) -> Result<u8> {
         sample: None,
     };
     let status = match Selection::new(selector) {
-        Ok(selection) if !selection.targets.is_empty() => running(&selection.targets),
+        Ok(selection) if !selection.targets.is_empty() => {
+            let mut status = running(&selection.targets);
+            status.summary += &other_generations(&selection);
+            status
+        }
         Ok(Selection { absent, pid_file, .. }) => {
             let is_left = pid_file.is_some_and(|files| files.has_pid_file());
             not_running(if is_left { State::Dead } else { State::Stopped }, absent.concat())
@@ -71,4 +75,15 @@ fn running(targets: &[Target]) -> Status {
             usize::MAX,
         )),
     }
+}
+
+/// What the summary adds while an `--overlap` is under way.
+fn other_generations(selection: &Selection) -> String {
+    let describe = |(generation, which, doing)| {
+        let head = selection.of(generation).next()?.head.label();
+        Some(format!("; the {which} generation, {head}, is {doing}"))
+    };
+    let others =
+        [(Generation::Next, "new", "starting"), (Generation::Previous, "old", "finishing")];
+    others.into_iter().filter_map(describe).collect()
 }

@@ -9,11 +9,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use nix::unistd::{AccessFlags, Pid, access, geteuid};
+use nix::unistd::{Pid, geteuid};
 
-use super::file::Snapshot;
-use super::lookup::{Found, without_wrapper};
-use super::record::{Ledger, RecordFile};
+use super::file::{Snapshot, is_at, next_state, with_suffix};
+use super::lookup::{Found, State, next_generation};
+use super::record::{Identity, Ledger, RecordFile};
+use super::{copy, survivors};
 use crate::error::{Error, Result};
 use crate::inspect::process::check_room_to_search;
 use crate::sys::fd::{lock_holder, try_lock};
@@ -24,8 +25,10 @@ const RETRY: Duration = Duration::from_millis(5);
 /// The right to run the service, until this process ends.
 pub struct Claim {
     path: PathBuf,
-    pid_file: File,
+    /// `None` while this is the next generation.
+    pid_file: Option<File>,
     state: Arc<File>,
+    tag: Option<u64>,
 }
 
 pub enum Claimed {
@@ -34,19 +37,41 @@ pub enum Claimed {
     Running(Pid),
 }
 
-/// Finds what would keep `start` from writing the files, and touches nothing.
+/// Finds what would keep `start` from writing the files, and leaves them as they are.
 pub fn check_writable(path: &Path) -> Result<()> {
-    for path in [path, &RecordFile::beside(path)] {
+    let state_path = RecordFile::beside(path);
+    let directory = path.parent().and_then(|it| fs::metadata(it).ok());
+    let is_strangers = |it: &fs::Metadata| ![0, it.uid()].contains(&geteuid().as_raw());
+    // In a directory such as /tmp, only its owner can replace a file.
+    let is_sticky = directory.is_some_and(|it| it.mode() & 0o1000 != 0 && is_strangers(&it));
+    for path in [path, &state_path, &next_state(path)] {
         let refuse =
             |cause| Err(Error::failed(format!("refusing to write {}: {cause}", text::show(path))));
         match fs::symlink_metadata(path) {
             Ok(it) if it.is_symlink() => return refuse("it is a symlink"),
             Ok(it) if !it.is_file() => return refuse("it is not a regular file"),
+            Ok(it) if is_sticky && is_strangers(&it) => {
+                return Err(cannot_write(path, io::Error::from_raw_os_error(libc::EPERM)));
+            }
             Ok(_) | Err(_) => {}
         }
     }
-    let directory = path.parent().unwrap_or(Path::new("/"));
-    access(directory, AccessFlags::W_OK).map_err(|errno| cannot_write(path, errno.into()))
+    match RecordFile::open(&state_path, true, libc::O_NOFOLLOW) {
+        Ok(state) => check_is_ours(&state, &state_path)?,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        Err(error) => return Err(cannot_write(&state_path, error)),
+    }
+    // Only writing shows that the disk has room.
+    let drafted = draft(path).and_then(|(_, draft)| fs::remove_file(draft));
+    drafted.map_err(|error| cannot_write(path, error))
+}
+
+fn check_is_ours(state: &RecordFile, path: &Path) -> Result<()> {
+    let cause = "it is damaged, or is not a lameduck state file. If it is of no use, remove it";
+    match state.is_blank_or_ours() {
+        true => Ok(()),
+        false => Err(Error::failed(format!("refusing to overwrite {}: {cause}", text::show(path)))),
+    }
 }
 
 impl Claim {
@@ -63,6 +88,10 @@ impl Claim {
                 let record =
                     state.read().filter(|it| it.ready && !it.stopping && it.verdict.is_none());
                 let holder = lock_holder(&state.0);
+                if holder.and_then(|it| copy::of_locked(&state.0, it, &state_path)).is_some() {
+                    fs::remove_file(&state_path).map_err(cannot_lock)?;
+                    continue;
+                }
                 match record.zip(holder) {
                     Some((it, holder)) if it.wrapper == holder.as_raw() => {
                         return Ok(Claimed::Running(holder));
@@ -83,22 +112,25 @@ impl Claim {
 
     /// `None` asks for another try.
     fn with_lock(path: &Path, state: RecordFile, state_path: &Path) -> Result<Option<Claimed>> {
-        if !state.is_blank_or_ours() {
-            let cause = "it is not a lameduck state file";
-            return Err(Error::failed(format!(
-                "refusing to overwrite {}: {cause}",
-                text::show(state_path)
-            )));
-        }
-        // An empty pid file was made ahead of time, or emptied by a daemon on its way out.
-        let pid_file = Snapshot::read(path).map(|file| file.filter(|it| it.lines() > 0));
-        let found =
-            pid_file.and_then(|file| without_wrapper(file.as_ref(), Some(&state), state_path));
-        if !matches!(found, Ok(Found::Stale(_) | Found::Absent(_))) && state.read().is_none() {
+        check_is_ours(&state, state_path)?;
+        let find_running = || {
+            // An empty pid file was made ahead of time, or emptied by a daemon on its way out.
+            let pid_file = Snapshot::read(path)?.filter(|it| !it.is_blank());
+            let state = State { file: Some(&state), path: state_path };
+            let running = match state.without_wrapper(pid_file.as_ref())? {
+                Found::Running(processes) => processes,
+                Found::Stale(_) | Found::Absent(_) => {
+                    [next_generation(path)?, state.previous_generation()?].concat()
+                }
+            };
+            Ok(running.first().map(|it| it.pid()))
+        };
+        let running: Result<_> = find_running();
+        if !matches!(running, Ok(None)) && state.read().is_none() {
             let _ = fs::remove_file(state_path);
         }
-        if let Found::Running(processes) = found? {
-            return Ok(processes.first().map(|it| Claimed::Running(it.pid())));
+        if let Some(pid) = running? {
+            return Ok(Some(Claimed::Running(pid)));
         }
         // A file that somebody else can write, or that has another name, must not become ours.
         // Some file systems give every file the same owner, so an empty one passes.
@@ -108,49 +140,68 @@ impl Claim {
                 .map(|()| None)
                 .map_err(|error| cannot_write(state_path, error));
         }
-        let _ = state.0.set_permissions(Permissions::from_mode(0o644));
         let pid_file = write_pid(path).map_err(|error| cannot_write(path, error))?;
-        Ok(Some(Claimed::Ours(Self { path: path.into(), pid_file, state: Arc::new(state.0) })))
+        Ok(Some(Claimed::Ours(Self::new(path, Some(pid_file), state.0))))
     }
 
-    pub fn ledger(&self, grace: Option<Duration>) -> Ledger {
-        Ledger::on_disk(self.state.clone(), grace)
+    fn new(path: &Path, pid_file: Option<File>, state: File) -> Self {
+        let _ = state.set_permissions(Permissions::from_mode(0o644));
+        Self { path: path.into(), pid_file, state: Arc::new(state), tag: survivors::new_tag() }
     }
 
-    /// Leaves no trace of a service that never started.
-    pub fn abandon(&self) {
-        self.remove_pid_file();
-        let _ = fs::remove_file(RecordFile::beside(&self.path));
+    /// The first record is on disk when this returns, so no process of the service is without one.
+    pub fn ledger(&self, grace: Option<Duration>, replaces: Vec<Identity>) -> Ledger {
+        let mut ledger = Ledger::on_disk(self.state.clone(), grace);
+        let inode = self.state.metadata().ok().map(|it| it.ino());
+        ledger.update(|it| (it.inode, it.tag, it.replaces) = (inode, self.tag, replaces));
+        ledger.flush();
+        ledger
     }
 
-    /// Call this once the service is gone. The state file stays, with the verdict.
-    pub fn remove_pid_file(&self) {
-        if is_at(&self.pid_file, &self.path) {
-            let _ = fs::remove_file(&self.path);
+    /// Has `spawn` start the service so that it can be found without its wrapper. One that never
+    /// started leaves no trace.
+    pub fn spawn<T>(&self, spawn: impl FnOnce() -> Result<T>) -> Result<T> {
+        survivors::with_tag(self.tag, spawn).inspect_err(|_| {
+            self.release();
+            remove_if_at(&self.state, &RecordFile::beside(&self.path));
+        })
+    }
+
+    /// Call this once the service is gone. The state file stays with the verdict, unless the
+    /// service never took over.
+    pub fn release(&self) {
+        match &self.pid_file {
+            Some(pid_file) => remove_if_at(pid_file, &self.path),
+            None => remove_if_at(&self.state, &next_state(&self.path)),
         }
     }
 }
 
 /// Renames a new file into place: that follows no link, and no reader sees it half written.
 fn write_pid(path: &Path) -> io::Result<File> {
-    let mut draft = path.as_os_str().to_owned();
-    draft.push(format!(".{}.new", Pid::this()));
-    let _ = fs::remove_file(&draft);
-    let mut file = File::create_new(&draft)?;
-    let mut finish = || {
-        file.set_permissions(Permissions::from_mode(0o644))?;
-        file.write_all(format!("{}\n", Pid::this()).as_bytes())?;
-        try_lock(&file)?;
-        fs::rename(&draft, path)
-    };
-    finish().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    let (file, draft) = draft(path)?;
+    fs::rename(&draft, path).inspect_err(|_| drop(fs::remove_file(&draft)))?;
     Ok(file)
 }
 
-fn is_at(file: &File, path: &Path) -> bool {
-    let id = |it: fs::Metadata| (it.dev(), it.ino());
-    file.metadata()
-        .is_ok_and(|open| fs::symlink_metadata(path).is_ok_and(|named| id(open) == id(named)))
+/// A locked file with our pid, beside `path`.
+fn draft(path: &Path) -> io::Result<(File, PathBuf)> {
+    let draft = with_suffix(path, &format!(".{}.new", Pid::this()));
+    let _ = fs::remove_file(&draft);
+    let mut file = File::create_new(&draft)?;
+    let mut finish = || -> io::Result<bool> {
+        file.set_permissions(Permissions::from_mode(0o644))?;
+        file.write_all(format!("{}\n", Pid::this()).as_bytes())?;
+        Ok(try_lock(&file)?)
+    };
+    finish().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    Ok((file, draft))
+}
+
+fn remove_if_at(file: &File, path: &Path) {
+    if is_at(file, path) {
+        let _ = fs::remove_file(path);
+    }
 }
 
 fn cannot_write(path: &Path, error: io::Error) -> Error {

@@ -20,18 +20,52 @@ pub(super) struct Snapshot {
     pub path: PathBuf,
     pub content: Vec<u8>,
     pub metadata: Metadata,
+    /// The holder of a POSIX lock.
     pub locked_by: Option<Pid>,
+    /// With a lock of any kind.
+    pub is_locked: bool,
     /// The owner of the name: of the link, if it is one.
     name_owner: u32,
 }
 
-/// The pid on the first line, however that is padded or ended.
-pub fn parse(content: &[u8]) -> Option<Pid> {
+/// Every pid of a file that holds nothing else. In any other file only the first line counts.
+pub fn parse(content: &[u8]) -> Vec<Pid> {
     let content = String::from_utf8_lossy(content);
-    let line = content.trim_start_matches(is_padding).split(['\n', '\r']).next()?;
-    let digits = line.trim_end_matches(is_padding);
-    let is_number = digits.bytes().all(|byte| byte.is_ascii_digit());
-    digits.parse().ok().filter(|_| is_number).map(Pid::from_raw)
+    let first_line = || content.trim_start_matches(is_padding).split(['\n', '\r']).next();
+    let first_pid = || pids(first_line()?).filter(|pids| pids.len() == 1);
+    let mut pids = pids(&content).or_else(first_pid).unwrap_or_default();
+    pids.sort();
+    pids.dedup();
+    pids
+}
+
+/// `None` if the text has anything but pids.
+fn pids(text: &str) -> Option<Vec<Pid>> {
+    let pid = |word: &str| {
+        let is_number = word.bytes().all(|byte| byte.is_ascii_digit());
+        word.parse().ok().filter(|pid| is_number && *pid > 0).map(Pid::from_raw)
+    };
+    // A space that does not break, or a NUL, may stand inside one damaged number.
+    let words = text.split_ascii_whitespace().map(|word| word.trim_matches(is_padding));
+    words.filter(|word| !word.is_empty()).map(pid).collect()
+}
+
+/// The state file of a generation that has not taken over yet.
+pub(super) fn next_state(pid_file: &Path) -> PathBuf {
+    with_suffix(pid_file, ".next.state")
+}
+
+pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut path = path.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
+
+/// Whether `path` still names the open `file`.
+pub(super) fn is_at(file: &File, path: &Path) -> bool {
+    let id = |it: Metadata| (it.dev(), it.ino());
+    file.metadata()
+        .is_ok_and(|open| fs::symlink_metadata(path).is_ok_and(|named| id(open) == id(named)))
 }
 
 /// White space, and what editors and C programs leave: a byte order mark, a NUL, DOS's end mark.
@@ -67,18 +101,18 @@ impl Snapshot {
             return refuse("it is too large (over 64 KiB)");
         }
         let name_owner = fs::symlink_metadata(path).map_or(metadata.uid(), |it| it.uid());
-        Ok(Some(Self {
-            path: path.into(),
-            content,
-            metadata,
-            locked_by: lock_holder(&file),
-            name_owner,
-        }))
+        let locked_by = lock_holder(&file);
+        let is_locked = locked_by.is_some()
+            || matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
+        Ok(Some(Self { path: path.into(), content, metadata, locked_by, is_locked, name_owner }))
     }
 
-    pub fn lines(&self) -> usize {
-        let content = String::from_utf8_lossy(&self.content);
-        content.split(['\n', '\r']).filter(|line| !line.chars().all(is_padding)).count()
+    pub fn is_blank(&self) -> bool {
+        String::from_utf8_lossy(&self.content).chars().all(is_padding)
+    }
+
+    pub fn has_only_pids(&self) -> bool {
+        pids(&String::from_utf8_lossy(&self.content)).is_some()
     }
 
     pub fn check_owner(&self, pid: Pid) -> Result<()> {
@@ -131,16 +165,35 @@ mod tests {
             "4711\u{a0}\n",
             "4711\n/var/lib/postgresql\n1700000000\n",
         ] {
-            assert_eq!(parse(content.as_bytes()), Some(Pid::from_raw(4711)), "{content:?}");
+            assert_eq!(parse(content.as_bytes()), [Pid::from_raw(4711)], "{content:?}");
         }
     }
 
     #[test]
     fn garbage_is_never_read_as_a_pid() {
-        for content in
-            ["", "\n", "-1", "+7", "47 11", "4711x", "pid=4711", "47.11", "4\x007", "4294967297"]
-        {
-            assert_eq!(parse(content.as_bytes()), None, "{content:?}");
+        for content in [
+            "",
+            "\n",
+            "-1",
+            "+7",
+            "0",
+            "47 11 x",
+            "47\u{a0}11",
+            "4711x",
+            "pid=4711",
+            "47.11",
+            "4\x007",
+            "4294967297",
+        ] {
+            assert_eq!(parse(content.as_bytes()), [], "{content:?}");
         }
+    }
+
+    #[test]
+    fn a_file_of_nothing_but_pids_means_all_of_them() {
+        for content in ["11\n47\n", "47 11\n", "\u{feff}11\r\n\r\n47\r\n11\r\n", "11\t47\0"] {
+            assert_eq!(parse(content.as_bytes()), [11, 47].map(Pid::from_raw), "{content:?}");
+        }
+        assert_eq!(parse(b"11\n47\n/var/lib\n"), [Pid::from_raw(11)]);
     }
 }

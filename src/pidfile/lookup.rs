@@ -1,5 +1,6 @@
 //! What a pid file says is running.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -7,18 +8,18 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
 
-use super::file::{self, Snapshot, check_owner};
+use super::file::{self, Snapshot, check_owner, next_state};
 use super::record::{Record, RecordFile};
+use super::{copy, foreign, survivors};
 use crate::error::{Error, Result};
-use crate::inspect::process::{Identity, Process, check_room_to_search};
+use crate::inspect::process::{Process, check_room_to_search};
 use crate::inspect::procfs;
+use crate::inspect::tree::topmost;
 use crate::report::{self, Ending};
 use crate::shutdown::Role;
 use crate::sys::fd::{lock_holder, try_lock};
-use crate::{duration, text};
+use crate::text;
 
-/// File times can be this coarse.
-const CLOCK_SLACK: Duration = Duration::from_secs(2);
 /// How long a `start` may hold the lock before it is a wrapper or lets go.
 const START_PATIENCE: Duration = Duration::from_secs(2);
 
@@ -28,7 +29,7 @@ pub struct Lookup {
 }
 
 pub enum Found {
-    /// A wrapper, or the topmost processes of a service that has none.
+    /// For each generation its wrapper, or its topmost processes if it has none.
     Running(Vec<Process>),
     /// The file names nothing that runs, for this reason.
     Stale(String),
@@ -36,10 +37,28 @@ pub enum Found {
     Absent(Option<String>),
 }
 
+/// Under `--overlap` a service has two of these for a while.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Generation {
+    /// The one that the pid file names.
+    Current,
+    /// It is to take over once it is ready.
+    Next,
+    /// It has been replaced, and finishes its work.
+    Previous,
+}
+
 /// The files as they were found.
 pub struct Files {
     pid_file: Option<Snapshot>,
-    state_path: PathBuf,
+    state_paths: [PathBuf; 2],
+    generations: BTreeMap<Pid, Generation>,
+}
+
+/// A state file, if there is one.
+pub(super) struct State<'a> {
+    pub file: Option<&'a RecordFile>,
+    pub path: &'a Path,
 }
 
 impl Lookup {
@@ -47,24 +66,42 @@ impl Lookup {
     pub fn new(path: &Path, about_to_replace: bool) -> Result<Self> {
         check_room_to_search()?;
         let state_path = RecordFile::beside(path);
-        let state = RecordFile::open(&state_path, false, libc::O_NOFOLLOW).ok();
-        let wrapper =
-            state.as_ref().map(|state| live_wrapper(state, &state_path)).transpose()?.flatten();
-        let pid_file = Snapshot::read(path)?.filter(|it| it.lines() > 0 || !about_to_replace);
-        let found = match wrapper {
+        // The switch renames the first file to the second, so in this order it cannot be missed.
+        let next = next_generation(path)?;
+        let file = RecordFile::open(&state_path, false, libc::O_NOFOLLOW).ok();
+        let state = State { file: file.as_ref(), path: &state_path };
+        let wrapper = state.wrapper()?;
+        let pid_file = Snapshot::read(path)?.filter(|it| !it.is_blank() || !about_to_replace);
+        let current = match wrapper {
             Some(wrapper) => {
                 // The service may have put a pid file of its own there, as its own user.
-                let names_wrapper =
-                    |it: &&Snapshot| file::parse(&it.content) == Some(wrapper.pid());
+                let names_wrapper = |it: &&Snapshot| file::parse(&it.content) == [wrapper.pid()];
                 pid_file
                     .iter()
                     .filter(names_wrapper)
                     .try_for_each(|it| it.check_owner(wrapper.pid()))?;
                 Found::Running(vec![wrapper])
             }
-            None => without_wrapper(pid_file.as_ref(), state.as_ref(), &state_path)?,
+            None => state.without_wrapper(pid_file.as_ref())?,
         };
-        Ok(Self { found, files: Files { pid_file, state_path } })
+        let (mut running, otherwise) = match current {
+            Found::Running(processes) => (processes, None),
+            found => (Vec::new(), Some(found)),
+        };
+        let mut generations = BTreeMap::new();
+        for (others, generation) in
+            [(next, Generation::Next), (state.previous_generation()?, Generation::Previous)]
+        {
+            for process in others {
+                if running.iter().all(|it| it.pid() != process.pid()) {
+                    generations.insert(process.pid(), generation);
+                    running.push(process);
+                }
+            }
+        }
+        let found = otherwise.filter(|_| running.is_empty()).unwrap_or(Found::Running(running));
+        let state_paths = [state_path, next_state(path)];
+        Ok(Self { found, files: Files { pid_file, state_paths, generations } })
     }
 }
 
@@ -73,136 +110,118 @@ impl Files {
         self.pid_file.is_some()
     }
 
+    /// The generation of a process that was found.
+    pub fn generation(&self, pid: Pid) -> Generation {
+        self.generations.get(&pid).copied().unwrap_or(Generation::Current)
+    }
+
     /// Removes the files of a service that has exited, unless a new one has taken them over.
     pub fn remove(&self, was_stale: bool) {
-        let state = RecordFile::open(&self.state_path, true, libc::O_NOFOLLOW).ok();
-        if state.as_ref().is_some_and(|state| try_lock(&state.0) != Ok(true)) {
+        let open = |path| Some((RecordFile::open(path, true, libc::O_NOFOLLOW).ok()?, path));
+        let states: Vec<_> =
+            self.state_paths.iter().map(PathBuf::as_path).filter_map(open).collect();
+        if states.iter().any(|(state, _)| try_lock(&state.0) != Ok(true)) {
             return;
         }
-        // More lines are their owner's business: PostgreSQL's guard its shared memory.
-        if let Some(file) = self.pid_file.as_ref().filter(|it| !was_stale || it.lines() == 1)
+        // Other lines are their owner's business: PostgreSQL's guard its shared memory.
+        if let Some(file) = self.pid_file.as_ref().filter(|it| !was_stale || it.has_only_pids())
             && let Err(error) = file.remove()
         {
             report::warn(
                 &Error::os(format!("cannot remove {}", text::show(&file.path)), error).message,
             );
         }
-        if state.as_ref().is_some_and(|state| state.read().is_some()) {
-            let _ = fs::remove_file(&self.state_path);
+        for (_, path) in states.iter().filter(|(state, _)| state.read().is_some()) {
+            let _ = fs::remove_file(path);
         }
     }
 }
 
-/// The lock proves that a wrapper lives, whatever the clock or the pid file says.
-fn live_wrapper(state: &RecordFile, path: &Path) -> Result<Option<Process>> {
-    let began = Instant::now();
-    while let Some(holder) = lock_holder(&state.0) {
-        let process = Process::find(holder).filter(|it| it.member.role == Role::Wrapper);
-        if process.is_some() && lock_holder(&state.0) == Some(holder) {
-            return Ok(process);
-        }
-        if holder.as_raw() <= 0 || began.elapsed() > START_PATIENCE {
-            let cause = "by a process that is out of sight from here, or is no lameduck wrapper";
-            return Err(Error::failed(format!("{} is locked {cause}", text::show(path))));
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    Ok(None)
+/// What runs of a generation that has not taken over yet.
+pub(super) fn next_generation(pid_file: &Path) -> Result<Vec<Process>> {
+    let path = next_state(pid_file);
+    let file = RecordFile::open(&path, false, libc::O_NOFOLLOW).ok();
+    let state = State { file: file.as_ref(), path: &path };
+    Ok(match (state.wrapper()?, state.own_record()) {
+        (Some(wrapper), _) => vec![wrapper],
+        (None, Some(record)) => state.vouch_for(survivors::find(&record)?)?,
+        (None, None) => Vec::new(),
+    })
 }
 
-/// The verdict on a pid file whose state file, if it has one, no wrapper holds.
-pub(super) fn without_wrapper(
-    pid_file: Option<&Snapshot>,
-    state: Option<&RecordFile>,
-    state_path: &Path,
-) -> Result<Found> {
-    let record = state.and_then(RecordFile::read);
-    let ended_well =
-        |it: &Record| it.verdict.as_ref().is_some_and(|it| it.outcome != Ending::Failed);
-    if let Some((state, record)) = state.zip(record.as_ref().filter(|it| !ended_well(it))) {
-        let survivors = survivors(record);
-        if !survivors.is_empty() {
-            let metadata = state.0.metadata().ok().filter(|it| it.mode() & 0o002 == 0);
-            let unsafe_file = || {
-                Error::failed(format!("refusing {}: it is world-writable", text::show(state_path)))
+impl State<'_> {
+    /// The verdict on a pid file whose state file, if it has one, no wrapper holds.
+    pub fn without_wrapper(&self, pid_file: Option<&Snapshot>) -> Result<Found> {
+        let record = self.file.and_then(RecordFile::read);
+        let ended_well =
+            |it: &Record| it.verdict.as_ref().is_some_and(|it| it.outcome != Ending::Failed);
+        if let Some((file, record)) = self.file.zip(record.as_ref().filter(|it| !ended_well(it))) {
+            if let Some(record) = self.own_record() {
+                let survivors = self.vouch_for(survivors::find(&record)?)?;
+                if !survivors.is_empty() {
+                    return Ok(Found::Running(survivors));
+                }
+            }
+            let wrapper = Pid::from_raw(record.wrapper);
+            if pid_file.is_some_and(|it| file::parse(&it.content) == [wrapper]) {
+                let gone = || format!("its wrapper (pid {wrapper}) is gone");
+                let why = copy::of_record(record, &file.0, self.path).unwrap_or_else(gone);
+                return Ok(Found::Stale(why));
+            }
+        }
+        match pid_file {
+            Some(pid_file) => foreign::judge(pid_file),
+            None => Ok(Found::Absent(record.and_then(|it| it.verdict).map(|it| it.message))),
+        }
+    }
+
+    /// What still runs of the generation that this file's wrapper replaced.
+    pub fn previous_generation(&self) -> Result<Vec<Process>> {
+        let replaced = self.own_record().map(|it| it.replaces).unwrap_or_default();
+        self.vouch_for(topmost(replaced.into_iter().filter_map(|it| it.find()).collect()))
+    }
+
+    /// The lock proves that a wrapper lives, whatever the clock or the pid file says.
+    fn wrapper(&self) -> Result<Option<Process>> {
+        let Some(RecordFile(file)) = self.file else {
+            return Ok(None);
+        };
+        let began = Instant::now();
+        while let Some(holder) = lock_holder(file) {
+            let process = Process::find(holder).filter(|it| it.member.role == Role::Wrapper);
+            if process.is_some() && lock_holder(file) == Some(holder) {
+                return Ok(process.filter(|_| copy::of_locked(file, holder, self.path).is_none()));
+            }
+            if holder.as_raw() <= 0 || began.elapsed() > START_PATIENCE {
+                let cause =
+                    "by a process that is out of sight from here, or is no lameduck wrapper";
+                return Err(Error::failed(format!("{} is locked {cause}", text::show(self.path))));
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        Ok(None)
+    }
+
+    /// The record, if its pids hold here and it is not a copy of another service's.
+    fn own_record(&self) -> Option<Record> {
+        let file = self.file?;
+        file.read().filter(|record| {
+            record.epoch == procfs::epoch()
+                && procfs::is_ours()
+                && copy::of_record(record, &file.0, self.path).is_none()
+        })
+    }
+
+    /// Whoever can write the file picks these processes, so it must be their user's or root's.
+    fn vouch_for(&self, processes: Vec<Process>) -> Result<Vec<Process>> {
+        for process in &processes {
+            let metadata = self.file.and_then(|it| it.0.metadata().ok());
+            let Some(metadata) = metadata.filter(|it| it.mode() & 0o002 == 0) else {
+                let name = text::show(self.path);
+                return Err(Error::failed(format!("refusing {name}: it is world-writable")));
             };
-            let owner = metadata.ok_or_else(unsafe_file)?.uid();
-            survivors.iter().try_for_each(|it| check_owner(state_path, owner, it.pid()))?;
-            return Ok(Found::Running(survivors));
+            check_owner(self.path, metadata.uid(), process.pid())?;
         }
-        if pid_file
-            .is_some_and(|it| file::parse(&it.content) == Some(Pid::from_raw(record.wrapper)))
-        {
-            return Ok(Found::Stale(format!("its wrapper (pid {}) is gone", record.wrapper)));
-        }
+        Ok(processes)
     }
-    match pid_file {
-        Some(pid_file) => foreign(pid_file),
-        None => Ok(Found::Absent(record.and_then(|it| it.verdict).map(|it| it.message))),
-    }
-}
-
-/// The processes that outlived the record's wrapper.
-fn survivors(record: &Record) -> Vec<Process> {
-    if record.epoch != procfs::epoch() || !procfs::is_ours() {
-        return Vec::new();
-    }
-    let mut found: Vec<_> =
-        record.processes.iter().filter_map(|it| it.find()).map(Process::unpinned).collect();
-    // The wrapper's death ends a start script, whose children keep its group and session.
-    let is_left_behind = |pid: Pid| {
-        let stat = procfs::stat(pid).ok();
-        stat.is_some_and(|it| (Some(it.pgrp), it.session) == (record.main, record.wrapper))
-    };
-    if found.is_empty()
-        && record.main.is_some_and(|main| Process::find(Pid::from_raw(main)).is_none())
-    {
-        let pids =
-            procfs::pids().unwrap_or_default().into_iter().filter(|pid| is_left_behind(*pid));
-        let pinned = pids.filter_map(Process::find).filter(|it| is_left_behind(it.pid()));
-        found = pinned.map(Process::unpinned).collect();
-    }
-    crate::inspect::tree::topmost(found)
-}
-
-fn foreign(file: &Snapshot) -> Result<Found> {
-    let name = text::show(&file.path);
-    let Some(pid) = file::parse(&file.content).filter(|pid| pid.as_raw() > 0) else {
-        let cause =
-            if file.lines() == 0 { "is empty" } else { "does not have a pid on its first line" };
-        return Err(Error::failed(format!("the pid file {name} {cause}")));
-    };
-    let is_vouched_for = file.locked_by == Some(pid);
-    let file_age = file.metadata.modified().ok().and_then(|time| time.elapsed().ok());
-    let file_age = file_age.filter(|_| !is_vouched_for).unwrap_or_default();
-    if file_age > procfs::uptime() + CLOCK_SLACK {
-        return Ok(Found::Stale("it was written before this boot".into()));
-    }
-    let identity = Process::identify(pid);
-    let process = match identity
-        .map_err(|error| Error::os(format!("cannot look at pid {pid} of {name}"), error))?
-    {
-        Identity::Process(process) => *process,
-        Identity::Nothing => return Ok(Found::Stale(format!("there is no process {pid}"))),
-        Identity::Thread => {
-            return Ok(Found::Stale(format!("{pid} is a thread of another process")));
-        }
-        Identity::KernelThread => return Ok(Found::Stale(format!("{pid} is a kernel thread"))),
-    };
-    let Some(start) = process.member.start else {
-        return Err(Error::failed(format!(
-            "with no usable /proc, {name} cannot be told from a stale file"
-        )));
-    };
-    let gap = file_age.saturating_sub(procfs::age(start));
-    if gap > CLOCK_SLACK {
-        return Err(Error::failed(format!(
-            "{} is {} newer than the pid file {name}, so the pid was reused or the clock was stepped; \
-             nothing was signalled. If it is the service, give its pid; if not, remove the file",
-            process.label(),
-            duration::rounded(gap)
-        )));
-    }
-    file.check_owner(pid)?;
-    Ok(Found::Running(vec![process]))
 }

@@ -1,12 +1,15 @@
 //! Pid files, ours and other tools', and the state file that `start` keeps beside its own.
 
 mod claim;
+mod copy;
 mod file;
+mod foreign;
 mod lookup;
 mod record;
+mod survivors;
 
 pub(crate) use claim::{Claim, Claimed, check_writable};
 pub use file::parse;
-pub(crate) use lookup::{Files, Found, Lookup};
+pub(crate) use lookup::{Files, Found, Generation, Lookup};
 pub use record::Record;
 pub(crate) use record::{Identity, Ledger, RecordFile};

@@ -41,6 +41,13 @@ pub struct Record {
     pub(crate) main: Option<i32>,
     /// The main process, or the topmost survivors once that has exited.
     pub(crate) processes: Vec<Identity>,
+    /// The generation that this one runs beside under `--overlap`, until that has gone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) replaces: Vec<Identity>,
+    /// The state file's own inode number, which a copy does not have.
+    pub(crate) inode: Option<u64>,
+    /// What every process of the service inherits. See `survivors.rs`.
+    pub(crate) tag: Option<u64>,
     pub(crate) ready: bool,
     pub(crate) stopping: bool,
     pub(crate) grace_ms: Option<u64>,
@@ -264,6 +271,7 @@ mod tests {
             grace_ms: Some(30_000),
             deadline_ms: Some(99_000),
             verdict: Some(verdict),
+            ..Record::default()
         };
         assert_eq!(Record::parse(VERSION_1.as_bytes()), Some(expected));
     }

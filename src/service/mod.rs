@@ -8,6 +8,7 @@ mod foreign;
 mod launch;
 pub mod log;
 mod members;
+mod pipeline;
 mod relay;
 mod shield;
 pub mod target;

@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::Pid;
 
+use super::pipeline::check_not_a_filter;
 use crate::error::{Error, Kind, Result};
 use crate::inspect::ports::{listeners_on, sockets_of};
 use crate::inspect::process::{Identity, Process, check_room_to_search, is_shell};
 use crate::inspect::procfs;
 use crate::inspect::sample::Named;
 use crate::inspect::tree::{self, ancestors, children_of};
-use crate::pidfile::{Files, Found, Lookup};
+use crate::pidfile::{Files, Found, Generation, Lookup};
 use crate::shutdown::Role;
 use crate::sys::kill;
 use crate::text;
@@ -68,10 +69,15 @@ impl Selection {
 
     pub fn by_pid_file(path: &Path, about_to_replace: bool) -> Result<Self> {
         let Lookup { found, files } = Lookup::new(path, about_to_replace)?;
-        let (name, pid_file) = (text::show(path), Some(files));
+        let name = text::show(path);
         let why = match found {
             Found::Running(processes) => {
-                return Ok(Self { targets: resolve(processes), pid_file, ..Self::default() });
+                let mut targets = resolve(processes);
+                targets.sort_by_key(|it| files.generation(it.process.pid()));
+                for target in targets.iter().filter(|it| !it.is_wrapper()) {
+                    check_not_a_filter(&target.process, &targets)?;
+                }
+                return Ok(Self { targets, pid_file: Some(files), ..Self::default() });
             }
             Found::Stale(why) => format!("the pid file {name} is stale, as {why}"),
             Found::Absent(None) => format!("there is no pid file {name}"),
@@ -79,7 +85,16 @@ impl Selection {
                 format!("there is no pid file {name} (last run: {verdict})")
             }
         };
-        Ok(Self { absent: vec![format!("not running: {why}")], pid_file, ..Self::default() })
+        let absent = vec![format!("not running: {why}")];
+        Ok(Self { absent, pid_file: Some(files), ..Self::default() })
+    }
+
+    /// The targets of one generation. Without a pid file there is only the current one.
+    pub fn of(&self, generation: Generation) -> impl Iterator<Item = &Target> {
+        self.targets.iter().filter(move |target| {
+            let found = self.pid_file.as_ref().map(|it| it.generation(target.process.pid()));
+            found.unwrap_or(Generation::Current) == generation
+        })
     }
 }
 

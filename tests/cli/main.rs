@@ -21,6 +21,7 @@ mod init;
 mod json;
 mod notify;
 mod pid_files;
+mod pid_files_misleading;
 mod pid_reuse;
 mod progress;
 mod relay;

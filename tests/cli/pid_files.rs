@@ -46,7 +46,7 @@ fn garbage_is_an_error_that_names_the_file_and_touches_nothing() {
         "\n",
         "none\n",
         "PIDx\n",
-        "PID PID\n",
+        "PID PID x\n",
         "PID.0\n",
         "pid=PID\n",
         "-PID\n",

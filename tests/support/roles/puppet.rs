@@ -21,6 +21,7 @@
 //! | `accept-one`, `stop-listening` | hold one connection of what `listen` opened, or close that |
 //! | `serve=ADDRESS`, `answer` | see `server.rs` |
 //! | `connect=ADDRESS` | hold a connection as a client |
+//! | `lock=FILE`, `flock=FILE` | hold a POSIX lock on the file, or a BSD one |
 //! | `loopback` | bring the interface up, after `unshare --net` |
 //! | `print=TEXT` | write a line to stdout |
 //! | `read-line` | read stdin, and write `NAME read TEXT` |
@@ -32,7 +33,7 @@ use std::ffi::{CString, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::{process, ptr, thread};
@@ -182,6 +183,15 @@ impl Puppet {
                 self.note(&format!("read {}", line.unwrap_or_default()));
             }
             "undumpable" => prctl::set_dumpable(false).unwrap(),
+            kind @ ("lock" | "flock") => {
+                let file = File::options().write(true).open(text).unwrap();
+                match kind {
+                    "flock" => file.lock().unwrap(),
+                    // SAFETY: the call takes no pointer.
+                    _ => assert_eq!(unsafe { libc::lockf(file.as_raw_fd(), libc::F_LOCK, 0) }, 0),
+                }
+                std::mem::forget(file);
+            }
             "loopback" => super::init::raise_loopback(),
             "nothing" => {}
             unknown => panic!("a puppet has no step `{unknown}`"),

@@ -103,8 +103,7 @@ fn is_this_command(pid: Pid) -> bool {
 
 /// Whether the lock on the file is held by no process of our own PID namespace.
 fn is_held_from_elsewhere(file: &Snapshot, named: Pid) -> bool {
-    let is_nested =
-        |pid: Pid| procfs::status(pid).is_ok_and(|it| it.nspid.is_some_and(|ids| ids.len() > 1));
+    let is_nested = |pid: Pid| procfs::status(pid).is_ok_and(|it| it.nspid.len() > 1);
     // A lock that belongs to an open file, as flock's does, names no process.
     match file.locked_by.map(Pid::as_raw) {
         Some(0) => true,

@@ -12,25 +12,42 @@ use crate::service::Service;
 use crate::table::{Line, Unit};
 use crate::tools::{Tools, Words, peer, time};
 
+pub fn size(tools: &Tools) -> Result<Vec<Line>> {
+    let kilobytes = |init: &Words| Ok(std::fs::metadata(&init[0])?.len() as f64 / 1e3);
+    let [ours, tini, ..] = try_map(&tools.inits()?, kilobytes)?;
+    let line = Line::new("Size of the binary", Unit::Kilobytes, ours, 1400.0);
+    Ok(vec![line.aim(700.0).beside("tini-static", tini)])
+}
+
 pub fn startup(tools: &Tools) -> Result<Vec<Line>> {
     let [ours, tini, dumb, cata] = tools.inits()?;
     let mut commands =
         [Words::new(), ours, tini, dumb, cata].map(|init| [init, tools.own("noop", "")].concat());
-    let [bare, wrapped @ ..] = interleave(600, &mut commands, |words, _| time(words))?;
+    let [bare, wrapped @ ..] = interleave(1_500, &mut commands, |words, _| time(words))?;
     let overheads = wrapped.map(|time| time - bare);
-    let line = compare("Start-up overhead", Unit::Seconds, overheads, 1.3);
+    let line = compare("Start-up overhead", Unit::Seconds, overheads, 1.0);
     Ok(vec![line.aim(0.5).beside("the bare program", bare)])
 }
 
 pub fn relay(tools: &Tools) -> Result<Vec<Line>> {
     let mut services = start_each(tools, &[], "echo")?;
-    let times = interleave(3_000, &mut services, |service, _| {
-        let sent = now();
-        kill(service.wrapper(), Signal::SIGUSR1)?;
-        Ok((service.time()? - sent).as_secs_f64())
+    let warm = interleave(3_000, &mut services, |service, _| relay_time(service, Signal::SIGUSR1))?;
+    // A real stop is the wrapper's first signal, so the code that it runs is not mapped in yet.
+    let fresh = interleave(300, &mut tools.inits()?, |init, _| {
+        let mut service = Service::start(tools, init, "echo")?;
+        std::thread::sleep(Duration::from_millis(2));
+        relay_time(&mut service, Signal::SIGTERM)
     })?;
-    let line = compare("Signal relay", Unit::Seconds, times, 1.5);
-    Ok(vec![line.aim(1.0)])
+    Ok(vec![
+        compare("Relay of one SIGTERM by a fresh wrapper", Unit::Seconds, fresh, 1.3).aim(1.0),
+        compare("Relay of SIGUSR1 by a warm wrapper", Unit::Seconds, warm, 1.5).aim(1.0),
+    ])
+}
+
+fn relay_time(service: &mut Service, signal: Signal) -> Result<f64> {
+    let sent = now();
+    kill(service.wrapper(), signal)?;
+    Ok((service.time()? - sent).as_secs_f64())
 }
 
 pub fn memory(tools: &Tools) -> Result<Vec<Line>> {
@@ -38,8 +55,8 @@ pub fn memory(tools: &Tools) -> Result<Vec<Line>> {
     let sizes = interleave(31, &mut tools.inits()?, |init, _| {
         kernel::private_memory(Service::start(tools, init, "echo")?.wrapper())
     })?;
-    let line = compare("Private memory (RssAnon)", Unit::Kilobytes, sizes, 3.0);
-    Ok(vec![line.aim(1.0)])
+    let line = compare("Private memory (RssAnon)", Unit::Kilobytes, sizes, 1.25);
+    Ok(vec![line.aim(0.75)])
 }
 
 pub fn idle(tools: &Tools) -> Result<Vec<Line>> {

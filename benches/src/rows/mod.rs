@@ -18,6 +18,7 @@ use crate::tools::{Tools, command};
 type Row = fn(&Tools) -> Result<Vec<Line>>;
 
 pub const ROWS: &[(&str, Row)] = &[
+    ("size", init::size),
     ("startup", init::startup),
     ("relay", init::relay),
     ("memory", init::memory),

@@ -42,7 +42,7 @@ pub fn return_after_exit(tools: &Tools) -> Result<Vec<Line>> {
     let line = |must| Line::new(what, Unit::Seconds, ours, must);
     Ok(vec![
         line(0.1).against("start-stop-daemon", daemon).aim(0.05),
-        line(1.25).against("pidwait", pidwait),
+        line(1.25).against("pidwait", pidwait).aim(1.0),
     ])
 }
 

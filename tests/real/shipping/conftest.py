@@ -27,7 +27,7 @@ def podman(store: Podman) -> Iterator[Podman]:
 
 @pytest.fixture(scope="session")
 def lameduck_image(store: Podman) -> str:
-    return store.build_lameduck("lameduck", {"target/release/lameduck": LAMEDUCK})
+    return store.build_lameduck("lameduck", LAMEDUCK)
 
 
 @pytest.fixture(scope="session")

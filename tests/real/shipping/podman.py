@@ -61,10 +61,12 @@ class Podman:
         )
         return tag
 
-    def build_lameduck(self, tag: str, binaries: Mapping[str, Path], *options: str) -> str:
-        """Builds the checkout's own Dockerfile, as if the checkout held `binaries`."""
-        files = {name: ROOT / name for name in ("LICENSE", ".dockerignore")}
-        return self.build(tag, (ROOT / "Dockerfile").read_text(), {**files, **binaries}, *options)
+    def build_lameduck(self, tag: str, binary: Path) -> str:
+        """Builds the checkout's own Dockerfile, as if packaging/release had made `binary`."""
+        released = "dist/x86_64/lameduck"
+        files = {name: ROOT / name for name in ("LICENSE", ".dockerignore")} | {released: binary}
+        dockerfile = (ROOT / "Dockerfile").read_text()
+        return self.build(tag, dockerfile, files, f"--build-arg=BINARY={released}")
 
     def inside_network_of(self, container: str) -> list[str]:
         """The prefix that makes a command of this machine see the container's loopback."""

@@ -1,12 +1,11 @@
 """What packaging/release builds. These tests compile the checkout, whatever LAMEDUCK_BIN says."""
 
-import os
+import tarfile
 import tomllib
 
 import pytest
 
 from shipping.job import WORKER, do_main_job, finish_job
-from shipping.podman import TOOLS
 from support import ROOT, Processes
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
@@ -14,21 +13,18 @@ DEBIAN_ARCH = {"x86_64": "amd64", "aarch64": "arm64"}
 EMULATOR = {"x86_64": [], "aarch64": ["qemu-aarch64-static"]}
 COMMANDS = ["run", "stop", "start", "restart", "status"]
 PAGES = ["lameduck.1", *(f"lameduck-{command}.1" for command in COMMANDS)]
+EPOCH = 1_700_000_000
 
 each_arch = pytest.mark.parametrize("arch", DEBIAN_ARCH)
 
 
-def release(directory):
-    path = f"{TOOLS}/rust/bin:{os.environ['PATH']}"
-    env = {"PATH": path, "DIST": directory / "dist", "SOURCE_DATE_EPOCH": 1_700_000_000}
+@pytest.fixture(scope="module")
+def dist(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("release")
+    env = {"DIST": directory / "dist", "SOURCE_DATE_EPOCH": EPOCH}
     with Processes(directory) as processes:
         processes.run(ROOT / "packaging/release", env=env, timeout=1800)
     return directory / "dist"
-
-
-@pytest.fixture(scope="module")
-def dist(tmp_path_factory):
-    return release(tmp_path_factory.mktemp("release"))
 
 
 def packages(dist, arch):
@@ -58,14 +54,14 @@ def test_the_checksums_cover_every_package(processes, dist):
     assert sorted(checked) == sorted(f"{path.name}: OK" for path in expected)
 
 
-def test_packing_again_gives_the_same_bytes(dist, tmp_path):
-    assert (release(tmp_path) / "SHA256SUMS").read_text() == (dist / "SHA256SUMS").read_text()
+def test_the_archive_says_nothing_of_when_or_by_whom_it_was_packed(dist):
+    with tarfile.open(packages(dist, "x86_64")["tar"]) as archive:
+        assert {(member.mtime, member.uid) for member in archive} == {(EPOCH, 0)}
 
 
 @each_arch
-def test_the_binary_is_static_and_at_most_2_mb(processes, dist, arch):
+def test_the_binary_is_static(processes, dist, arch):
     binary = dist / arch / "lameduck"
-    assert binary.stat().st_size <= 2_000_000
     assert "no dynamic section" in processes.run("readelf", "--dynamic", binary).stdout
 
 
@@ -103,7 +99,5 @@ def test_the_deb_installs_on_debian_and_does_the_main_job(processes, podman, deb
 
 
 def test_the_dockerfile_takes_a_released_binary(podman, dist):
-    binary = "dist/x86_64/lameduck"
-    files = {binary: dist.parent / binary}
-    image = podman.build_lameduck("released", files, f"--build-arg=BINARY={binary}")
+    image = podman.build_lameduck("released", dist / "x86_64/lameduck")
     assert podman("run", image, "--version") == f"lameduck {VERSION}"

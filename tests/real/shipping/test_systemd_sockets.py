@@ -4,11 +4,13 @@ import json
 import os
 import signal
 import socket
+import sys
 from pathlib import Path
 
 import pytest
 
 from shipping.job import WORKER
+from shipping.podman import TOOLS
 from support import LAMEDUCK, free_port
 from support.waiting import PATIENCE, wait_until
 
@@ -83,3 +85,18 @@ def test_an_activated_service_gets_its_socket_and_lameduck_keeps_no_copy(process
         assert json.loads(client.recv(4096))["sockets"] == 1
     held = [os.readlink(entry) for entry in Path(f"/proc/{service.pid}/fd").iterdir()]
     assert listener not in held
+
+
+def test_a_new_libsystemd_takes_the_sockets_although_it_checks_the_pidfd(processes):
+    activate = """if True:
+        import os, socket, sys
+        listener = socket.create_server(("127.0.0.1", 0))
+        listener.set_inheritable(True)
+        identity = os.fstat(os.pidfd_open(os.getpid())).st_ino
+        os.environ.update(LISTEN_FDS="1", LISTEN_PID=str(os.getpid()), LISTEN_PIDFDID=str(identity))
+        os.execv(sys.argv[1], sys.argv[1:])
+    """
+    library = TOOLS / "systemd/lib/libsystemd.so.0"
+    count = f"import ctypes; print(ctypes.CDLL('{library}').sd_listen_fds(0))"
+    service = processes.run(sys.executable, "-c", activate, LAMEDUCK, sys.executable, "-c", count)
+    assert service.stdout == "1\n"

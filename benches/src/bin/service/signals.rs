@@ -10,7 +10,7 @@ use nix::sys::signal::{SigSet, Signal};
 
 use crate::{asked, say, say_ready, say_time};
 
-/// Answers USR1 with the time, and each batch of RTMIN with the count so far.
+/// Answers TERM and USR1 with the time, and each batch of RTMIN with the count so far.
 pub fn echo() -> Result<()> {
     extern "C" fn stamp(_: c_int) {
         say_time(now());
@@ -24,6 +24,7 @@ pub fn echo() -> Result<()> {
     }
     // SAFETY: both handlers make only async-signal-safe calls.
     unsafe {
+        libc::signal(libc::SIGTERM, stamp as *const () as usize);
         libc::signal(libc::SIGUSR1, stamp as *const () as usize);
         libc::signal(libc::SIGRTMIN(), count as *const () as usize);
     }

@@ -92,6 +92,33 @@ def test_a_broken_jar_fails_the_start_and_shows_why(init):
     assert "Invalid or corrupt jarfile" in init("start", expect=1).stderr
 
 
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("-- java", "-- absent"),
+        ("-- java", "-- ./absent"),
+        ("myapp.jar", "absent.jar"),
+        ("DIRECTORY=", "DIRECTORY=/absent"),
+        ("lameduck", "absent"),
+    ],
+)
+def test_a_missing_program_exits_with_5(init, old, new):
+    init.path.write_text(init.path.read_text().replace(old, new))
+    for action in ("start", "restart"):
+        assert "absent" in init(action, expect=5).stderr
+
+
+def test_a_service_whose_jar_is_gone_survives_a_restart_and_can_be_stopped(init):
+    init("start")
+    old = init.jvm()
+    init.jar.unlink()
+
+    init("restart", expect=5)
+    assert is_running(old.pid)
+    init("stop")
+    assert not is_running(old.pid)
+
+
 def test_another_user_may_not_stop_it(init):
     init("start")
     init("stop", expect=4, prefix=as_user("daemon"))

@@ -15,3 +15,9 @@ def documented_options(page: str, row: str) -> list[str]:
 
 def recipe(service: str) -> list[str]:
     return documented_options("recipes.md", service)
+
+
+def documented_hooks(registry: str) -> list[str]:
+    """The options in the first code block under that heading of registries.md."""
+    text = (ROOT / "docs/registries.md").read_text()
+    return shlex.split(text.split(f"\n## {registry}\n")[1].split("```sh\n")[1].split("```")[0])

@@ -25,7 +25,7 @@ fn notes(values: &str, exit_status: &str) -> String {
     [values, VARIABLES, "\n\nExit status: ", exit_status].concat()
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default)]
 #[group(skip)]
 #[command(
     about = "Run a command, and stop it gracefully on SIGTERM (the default)",

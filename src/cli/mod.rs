@@ -3,6 +3,7 @@
 mod commands;
 mod kill_syntax;
 mod options;
+mod plain;
 mod settings;
 mod target;
 mod tree;
@@ -22,7 +23,7 @@ pub use tree::documented;
 use crate::error::{Error, Result};
 use crate::report::Style;
 use crate::service::target::Selector;
-use crate::text;
+use crate::{sys, text};
 
 /// What lameduck was asked to do.
 pub(crate) enum Config {
@@ -36,7 +37,18 @@ pub(crate) enum Config {
 }
 
 /// Reads the words after the program's name. The style is also that of an error.
-pub(crate) fn parse(mut args: Vec<OsString>) -> (Style, Result<Config>) {
+pub(crate) fn parse(args: Vec<OsString>) -> (Style, Result<Config>) {
+    if let Some(run) = plain::run(&args) {
+        return (Style::default(), settings::run(run).map(Config::Run));
+    }
+    let parsed = parse_with_clap(args);
+    // The code that clap derives takes 50 kB of stack.
+    sys::stack::release_unused();
+    parsed
+}
+
+#[inline(never)]
+fn parse_with_clap(mut args: Vec<OsString>) -> (Style, Result<Config>) {
     let named = Verb::named(&args);
     let verb = named.unwrap_or(Verb::Run);
     let wants_overview = args.first().is_none_or(|word| word == "-h" || word == "--help");

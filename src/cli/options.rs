@@ -20,6 +20,10 @@ const HOOKS: &str = "Hooks and readiness";
 const REPORTS: &str = "Reports";
 pub const PEERS: &str = "As in tini and dumb-init";
 
+pub const READY_TIMEOUT: &str = "60s";
+pub const HOOK_TIMEOUT: &str = "10s";
+pub const PROGRESS: &str = "5s";
+
 /// A value that may be the word `none`. The alias keeps clap from making the value optional.
 type OrNone<T> = Option<T>;
 
@@ -38,7 +42,7 @@ pub struct Target {
     pub port: Vec<values::Parse<u16>>,
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default)]
 #[group(skip)]
 pub struct Wrapper {
     /// The service's command. Options end here, and the rest is passed on untouched
@@ -64,7 +68,7 @@ pub struct Wrapper {
     pub ready: Option<Hook>,
     /// Shut the service down and fail if it is not ready by then
     #[arg(long, value_name = "DUR", value_parser = text(values::timeout), help_heading = HOOKS)]
-    #[arg(default_value = "60s")]
+    #[arg(default_value = READY_TIMEOUT)]
     pub ready_timeout: Duration,
     /// Run this once the service is ready; repeatable
     #[arg(long, value_name = "HOOK", value_parser = values::HOOK, help_heading = HOOKS)]
@@ -75,13 +79,13 @@ pub struct Wrapper {
     pub rewrite: Vec<Rewrite>,
 }
 
-#[derive(Args)]
+#[derive(Args, Debug, Default)]
 #[group(skip)]
 pub struct Shutdown {
     /// Time from the request to SIGKILL, or none to never kill [default: 45s, or the platform's own
     /// deadline under Docker, Kubernetes and systemd]
     #[arg(short = 't', long, value_name = "DUR", help_heading = SHUTDOWN)]
-    #[arg(value_parser = text(|grace| values::or_none(grace, duration::parse)))]
+    #[arg(value_parser = text(values::grace))]
     pub grace: Option<OrNone<Duration>>,
     /// The stop signal; a wrapper also takes it as a request [default: the one received, or TERM]
     #[arg(long, value_name = "SIG", value_parser = text(values::catchable), help_heading = SHUTDOWN)]
@@ -122,12 +126,12 @@ pub struct Shutdown {
     pub post_stop: Vec<Hook>,
     /// How long each hook may run
     #[arg(long, value_name = "DUR", value_parser = text(values::timeout), help_heading = HOOKS)]
-    #[arg(default_value = "10s")]
+    #[arg(default_value = HOOK_TIMEOUT)]
     pub hook_timeout: Duration,
 
     /// Repeat the progress line this often when nothing changes; 0 never does
     #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = REPORTS)]
-    #[arg(default_value = "5s")]
+    #[arg(default_value = PROGRESS)]
     pub progress: Duration,
     /// Also write the verdict to this file, such as /dev/termination-log
     #[arg(long, value_name = "FILE", value_parser = values::PATH, help_heading = REPORTS)]

@@ -1,7 +1,7 @@
 //! Readers for the values of options.
 
 use std::ffi::{CString, OsStr, OsString};
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{self, PathBuf};
 use std::time::Duration;
 
@@ -10,7 +10,6 @@ use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{Arg, Command};
 
-use super::variables;
 use crate::duration;
 use crate::error::describe;
 use crate::hook::Hook;
@@ -69,11 +68,11 @@ impl<T: Clone + Send + Sync + 'static> TypedValueParser for Reader<T> {
         source: ValueSource,
     ) -> Result<T, clap::Error> {
         let variable = arg.and_then(Arg::get_env).filter(|_| source == ValueSource::EnvVariable);
-        let bare = if variable.is_some() { variables::unquoted(value) } else { value };
+        let bare = if variable.is_some() { unquoted(value) } else { value };
         let (parsed, shown) = match self {
             Self::Text(parse) => (parse(bare.to_string_lossy().trim()), Some(value)),
             Self::Path(parse) => (parse(bare), None),
-            Self::Secret(parse) => (parse(variables::unpadded(value)), None),
+            Self::Secret(parse) => (parse(unpadded(value)), None),
         };
         parsed.map_err(|why| invalid(arg, variable, shown, &why))
     }
@@ -92,6 +91,29 @@ fn invalid(
     clap::Error::raw(ErrorKind::ValueValidation, message)
 }
 
+/// Without the blanks that an env file leaves round a value, such as the CR of Windows.
+fn unpadded(value: &OsStr) -> &OsStr {
+    trim(value, is_padding)
+}
+
+/// Without quotes either, which `docker run --env-file` keeps.
+pub fn unquoted(value: &OsStr) -> &OsStr {
+    trim(value, |character| is_padding(character) || matches!(character, '"' | '\''))
+}
+
+fn is_padding(character: char) -> bool {
+    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
+}
+
+fn trim(value: &OsStr, is_cut: fn(char) -> bool) -> &OsStr {
+    let bytes = value.as_bytes();
+    let head = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    let bytes = &bytes[head.len() - head.trim_start_matches(is_cut).len()..];
+    let tail = bytes.utf8_chunks().last().filter(|chunk| chunk.invalid().is_empty());
+    let tail = tail.map_or("", |chunk| chunk.valid());
+    OsStr::from_bytes(&bytes[..bytes.len() - tail.len() + tail.trim_end_matches(is_cut).len()])
+}
+
 /// The directory that lameduck was started in, unless that has been removed.
 pub fn here() -> PathBuf {
     std::env::current_dir().unwrap_or_else(|_| "/".into())
@@ -104,6 +126,10 @@ pub fn c_string(text: impl Into<OsString>) -> CString {
 
 pub fn or_none<T>(text: &str, parse: fn(&str) -> Parse<T>) -> Parse<Option<T>> {
     if text.eq_ignore_ascii_case("none") { Ok(None) } else { parse(text).map(Some) }
+}
+
+pub fn grace(text: &str) -> Parse<Option<Duration>> {
+    or_none(text, duration::parse)
 }
 
 pub fn count(text: &str) -> Parse<u8> {

@@ -3,8 +3,9 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use clap::{Arg, Command};
+use clap::{Arg, ArgAction, Command};
 
+use super::values::{SWITCH, unquoted};
 use crate::sys::env;
 
 const PREFIX: &[u8] = b"LAMEDUCK_";
@@ -17,7 +18,11 @@ pub fn attach(command: Command) -> Command {
         return command;
     }
     command.mut_args(|arg| match names.iter().find(|name| stands_for(name, &arg)) {
-        Some(name) => arg.env(OsStr::from_bytes(name)).hide_env(true),
+        Some(name) => {
+            let is_switch = matches!(arg.get_action(), ArgAction::SetTrue);
+            let arg = if is_switch { arg.value_parser(SWITCH) } else { arg };
+            arg.env(OsStr::from_bytes(name)).hide_env(true)
+        }
         None => arg,
     })
 }
@@ -37,32 +42,9 @@ pub fn stands_for(name: &[u8], arg: &Arg) -> bool {
     names.is_some_and(|(long, name)| long.bytes().map(spell).eq(name.iter().copied()))
 }
 
-/// Without the blanks that an env file leaves round a value, such as the CR of Windows.
-pub fn unpadded(value: &OsStr) -> &OsStr {
-    trim(value, is_padding)
-}
-
-/// Without quotes either, which `docker run --env-file` keeps.
-pub fn unquoted(value: &OsStr) -> &OsStr {
-    trim(value, |character| is_padding(character) || matches!(character, '"' | '\''))
-}
-
 /// The names and values of our variables that are not blank.
-fn set() -> impl Iterator<Item = (&'static [u8], &'static OsStr)> {
+pub fn set() -> impl Iterator<Item = (&'static [u8], &'static OsStr)> {
     let ours = env::entries().filter(|entry| is_ours(entry.to_bytes())).map(env::split);
     let ours = ours.map(|(name, value)| (name, unquoted(OsStr::from_bytes(value))));
     ours.filter(|(_, value)| !value.is_empty())
-}
-
-fn is_padding(character: char) -> bool {
-    character.is_whitespace() || matches!(character, '\u{feff}' | '\u{200b}')
-}
-
-fn trim(value: &OsStr, is_cut: fn(char) -> bool) -> &OsStr {
-    let bytes = value.as_bytes();
-    let head = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    let bytes = &bytes[head.len() - head.trim_start_matches(is_cut).len()..];
-    let tail = bytes.utf8_chunks().last().filter(|chunk| chunk.invalid().is_empty());
-    let tail = tail.map_or("", |chunk| chunk.valid());
-    OsStr::from_bytes(&bytes[..bytes.len() - tail.len() + tail.trim_end_matches(is_cut).len()])
 }

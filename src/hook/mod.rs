@@ -9,6 +9,7 @@ pub(crate) mod runner;
 mod shell;
 
 use std::ffi::{CString, OsStr};
+use std::fmt;
 use std::hash::Hasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -30,6 +31,12 @@ enum Action {
     Program(Vec<CString>),
     Http(Box<request::Request>),
     Connect { host: String, port: u16 },
+}
+
+impl fmt::Debug for Hook {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(&self.label)
+    }
 }
 
 impl Hook {

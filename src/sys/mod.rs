@@ -8,6 +8,7 @@ pub mod process;
 pub mod sentinel;
 pub mod signals;
 pub mod spawn;
+pub mod stack;
 pub mod thread;
 
 /// Defines the C `main` of a `#![no_main]` binary. That skips Rust's own start-up, which reads

@@ -1,15 +1,19 @@
 """Requests to the Spring Boot example in a container."""
 
-from shipping.podman import Podman
+from collections.abc import Sequence
+
 from support import Process, Processes
 
 STARTED = "Started OrdersApplication"
 
 
 class Orders:
-    def __init__(self, processes: Processes, podman: Podman, container: str) -> None:
-        self._processes = processes
-        self._curl = [*podman.inside_network_of(container), "curl", "-sSf", "--noproxy", "*"]
+    def __init__(
+        self, processes: Processes, network: Sequence[str], host: str = "127.0.0.1"
+    ) -> None:
+        """`network` is the prefix that makes a command see `host`."""
+        self._processes, self._host = processes, host
+        self._curl = [*network, "curl", "-sSf", "--noproxy", "*"]
 
     def request(self, millis: int) -> Process:
         """Starts a request that prints "done" after that long."""
@@ -19,7 +23,7 @@ class Orders:
         assert self._post(f"jobs?ms={millis}").wait() == 0
 
     def _post(self, path: str) -> Process:
-        return self._processes.start(*self._curl, "-X", "POST", f"http://127.0.0.1:8080/{path}")
+        return self._processes.start(*self._curl, "-X", "POST", f"http://{self._host}:8080/{path}")
 
 
 def was_answered(request: Process) -> bool:

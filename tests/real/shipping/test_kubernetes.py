@@ -1,8 +1,4 @@
-"""packaging/kubernetes/deployment.yaml under `podman kube play`.
-
-Podman 4.3 ignores terminationGracePeriodSeconds and terminationMessagePath, so the tests do what
-a kubelet does with them: mount a file there, and stop the container with that time limit.
-"""
+"""packaging/kubernetes/deployment.yaml on a real cluster."""
 
 import time
 
@@ -10,8 +6,9 @@ import kubernetes_validate
 import pytest
 import yaml
 
-from shipping.orders import STARTED, Orders, was_answered
-from support import ROOT
+from engines.engine import kubernetes
+from shipping.orders import Orders, was_answered
+from support import ROOT, Processes, wait_until
 
 
 class Deployment:
@@ -26,42 +23,50 @@ class Deployment:
 
 
 class Pod:
-    """One replica, started."""
+    """The one replica of a Deployment, which has passed its readiness probe."""
 
-    def __init__(self, processes, podman, variables):
-        self.deployment = deployment = Deployment()
-        self.termination_log = processes.directory / "termination-log"
-        self.termination_log.touch()
-        self.termination_log.chmod(0o666)
-        host_path = {"path": str(self.termination_log), "type": "File"}
-        deployment.pod["volumes"] = [{"name": "log", "hostPath": host_path}]
-        mount = {"name": "log", "mountPath": deployment.container["terminationMessagePath"]}
-        deployment.container["volumeMounts"] = [mount]
-        deployment.container["env"] += [{"name": k, "value": v} for k, v in variables.items()]
-        deployment.manifest["spec"]["replicas"] = 1
-        # Podman would publish it on this machine.
-        del deployment.container["ports"]
-        manifest = processes.directory / "deployment.yaml"
-        manifest.write_text(yaml.safe_dump(deployment.manifest))
-        podman("kube", "play", "--network=none", manifest)
+    def __init__(self, processes, cluster, title, **variables):
+        self._cluster, self.deployment = cluster, Deployment()
+        manifest, spec = self.deployment.manifest, self.deployment.manifest["spec"]
+        self.deployment.container["env"] += [{"name": k, "value": v} for k, v in variables.items()]
+        manifest["metadata"]["name"] = spec["selector"]["matchLabels"]["app"] = title
+        spec["template"]["metadata"]["labels"]["app"] = title
+        spec["replicas"] = 1
+        cluster.apply(manifest)
 
-        self.name = podman("ps", "--quiet", "--filter=name=orders")
-        self._processes, self._podman = processes, podman
-        self.logs = processes.start(*podman.command, "logs", "--follow", self.name)
-        self.logs.wait_for(STARTED)
-        self.orders = Orders(processes, podman, self.name)
+        find = ("kubectl", "get", "pods", f"--selector=app={title}", "--output=name")
+        self.name = wait_until(lambda: cluster(*find), "the pod").removeprefix("pod/")
+        self.logs = cluster.follow(self.name)
+        self.orders = Orders(processes, cluster.prefix, cluster.field(self.name, ".status.podIP"))
+        # No controller runs that would delete its pods too, and none replaces this one now.
+        cluster("kubectl", "delete", "deployment,replicaset", "--all")
 
     def delete(self):
-        limit = self.deployment.pod["terminationGracePeriodSeconds"]
-        return self._processes.start(*self._podman.command, "stop", f"--time={limit}", self.name)
+        self._cluster.delete(self.name)
 
     def exit_code(self):
-        return int(self._podman("inspect", "-f", "{{.State.ExitCode}}", self.name))
+        return int(self._cluster.ending(self.name, "exitCode"))
+
+    def termination_message(self):
+        return self._cluster.ending(self.name, "message")
 
 
-@pytest.fixture
-def start_pod(processes, podman, orders_image):
-    return lambda **variables: Pod(processes, podman, variables)
+@pytest.fixture(scope="module")
+def cluster(store, orders_image, tmp_path_factory):
+    with Processes(tmp_path_factory.mktemp("cluster")) as processes, kubernetes(processes) as up:
+        up.load([*store.command, "save", "--quiet", orders_image])
+        yield up
+
+
+@pytest.fixture(scope="module")
+def stuck_pod(cluster, tmp_path_factory):
+    """Deleted before the other tests begin, so that its 40 s pass beside them."""
+    with Processes(tmp_path_factory.mktemp("stuck")) as processes:
+        # The JVM's hook waits 30 s for the job, which is longer than the reserve.
+        pod = Pod(processes, cluster, "stuck", STOPPING="hook")
+        pod.orders.queue_job(600_000)
+    pod.delete()
+    return pod
 
 
 def test_the_manifest_fits_the_kubernetes_schema():
@@ -77,32 +82,28 @@ def test_the_times_and_the_log_agree_with_the_pod():
     assert deployment.settings["LAMEDUCK_SUMMARY"] == deployment.container["terminationMessagePath"]
 
 
-def test_a_deleted_pod_answers_open_and_late_requests_and_leaves_its_verdict(start_pod):
-    pod = start_pod()
+@pytest.mark.usefixtures("stuck_pod")
+def test_a_deleted_pod_answers_open_and_late_requests_and_leaves_its_verdict(processes, cluster):
+    pod = Pod(processes, cluster, "busy")
     longer_than_the_delay = pod.orders.request(10_000)
     pod.logs.wait_for("request started")
-    deletion = pod.delete()
+    pod.delete()
     pod.logs.wait_for("SIGTERM received")
     late = pod.orders.request(100)
     assert was_answered(late)
     assert was_answered(longer_than_the_delay)
-    assert deletion.wait() == 0
     assert pod.exit_code() == 0
-    assert "stopped after" in pod.termination_log.read_text()
+    assert "stopped after" in pod.termination_message()
 
 
-def test_an_idle_pod_stays_for_the_delay(start_pod):
-    pod = start_pod()
+def test_an_idle_pod_stays_for_the_delay(processes, cluster):
+    pod = Pod(processes, cluster, "idle")
     began = time.monotonic()
-    assert pod.delete().wait() == 0
-    assert time.monotonic() - began >= pod.deployment.seconds("DELAY")
+    pod.delete()
     assert pod.exit_code() == 0
+    assert time.monotonic() - began >= pod.deployment.seconds("DELAY")
 
 
-def test_a_stuck_service_is_killed_and_named_before_the_kubelet_would(start_pod):
-    # The JVM's hook waits 30 s for the job, which is longer than the reserve.
-    pod = start_pod(STOPPING="hook")
-    pod.orders.queue_job(600_000)
-    assert pod.delete().wait() == 0
-    assert pod.exit_code() == 137
-    assert "job-1" in pod.termination_log.read_text()
+def test_a_stuck_service_is_killed_and_named_before_the_kubelet_would(stuck_pod):
+    assert stuck_pod.exit_code() == 137
+    assert "job-1" in stuck_pod.termination_message()

@@ -11,7 +11,7 @@ def stop_while_busy(processes, podman, orders_image):
     def scenario(*options, millis):
         service = processes.start(*podman.command, "run", "--name=orders", *options, orders_image)
         service.wait_for(STARTED)
-        orders = Orders(processes, podman, "orders")
+        orders = Orders(processes, podman.inside_network_of("orders"))
         orders.queue_job(millis)
         request = orders.request(millis - 1000)
         service.wait_for("request started")

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from shipping.job import COUNTDOWN, WORKER
+from shipping.machine import Machine
 from shipping.orders import Orders, was_answered
 from support import LAMEDUCK, ROOT, wait_until
 
@@ -14,7 +15,6 @@ DOCKERFILE = """
 FROM localhost/debian-jre
 COPY root/ /
 RUN useradd --system app
-CMD ["/lib/systemd/systemd", "--unit=sysinit.target"]
 """
 FILES = {
     "root/usr/bin/lameduck": LAMEDUCK,
@@ -26,33 +26,6 @@ FILES = {
 WRAPPED = ("-pKillMode=mixed", "-pNotifyAccess=all")
 
 
-class Machine:
-    def __init__(self, processes, podman):
-        self._processes = processes
-        self._exec = [*podman.command, "exec", "machine"]
-        wait_until(lambda: self.run("systemctl", "is-system-running") == "running", "the boot")
-
-    def start(self, *argv):
-        return self._processes.start(*self._exec, *argv)
-
-    def run(self, *argv):
-        process = self.start(*argv)
-        process.wait()
-        return (process.stdout + process.stderr).strip()
-
-    def start_unit(self, *arguments):
-        assert self.start("systemd-run", "--unit=job", *arguments).wait() == 0
-
-    def show(self, unit, name):
-        return self.run("systemctl", "show", "--value", "--property", name, unit)
-
-    def journal(self, unit):
-        return self.run("journalctl", "--output=cat", "--unit", unit)
-
-    def wait_for(self, unit, text):
-        wait_until(lambda: text in self.journal(unit), f"{text!r} in the journal of {unit}")
-
-
 @pytest.fixture(scope="module")
 def image(store, debian_image):
     return store.build("systemd", DOCKERFILE, FILES)
@@ -60,8 +33,7 @@ def image(store, debian_image):
 
 @pytest.fixture
 def machine(processes, podman, image):
-    podman("run", "--detach", "--name=machine", "--systemd=always", image)
-    return Machine(processes, podman)
+    return Machine(processes, podman, image)
 
 
 def test_the_unit_passes_systemd_analyze_without_a_remark(machine):
@@ -73,7 +45,7 @@ def test_the_unit_starts_when_the_port_answers_and_stops_when_the_request_has(
     machine, processes, podman
 ):
     assert machine.start("systemctl", "start", "app").wait() == 0
-    request = Orders(processes, podman, "machine").request(10_000)
+    request = Orders(processes, podman.inside_network_of("machine")).request(10_000)
     machine.wait_for("app", "request started")
     stop = machine.start("systemctl", "stop", "app")
     wait_until(lambda: COUNTDOWN in machine.show("app", "StatusText"), "the countdown")

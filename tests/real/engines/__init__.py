@@ -1,0 +1,1 @@
+"""Real container engines, each in namespaces of its own."""

@@ -36,6 +36,11 @@ impl Tools {
         self.lameduck("--grace 20s --")
     }
 
+    /// A line with any option but `--grace` is read by clap, which costs time and memory.
+    pub fn wrapper_with_options(&self) -> Words {
+        self.lameduck("--grace 20s --drain --delay 2s -e 143 --")
+    }
+
     /// lameduck, tini-static, dumb-init and catatonit, in that order.
     pub fn inits(&self) -> Result<[Words; 4]> {
         Ok([

@@ -42,8 +42,9 @@ pub(crate) fn parse(args: Vec<OsString>) -> (Style, Result<Config>) {
         return (Style::default(), settings::run(run).map(Config::Run));
     }
     let parsed = parse_with_clap(args);
-    // The code that clap derives takes 50 kB of stack.
+    // The code that clap derives takes 50 kB of stack, and as much of the heap.
     sys::stack::release_unused();
+    sys::heap::release_unused();
     parsed
 }
 

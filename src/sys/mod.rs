@@ -2,6 +2,7 @@
 
 pub mod env;
 pub mod fd;
+pub mod heap;
 pub mod keeper;
 pub mod kill;
 pub mod process;

@@ -21,12 +21,11 @@ pub fn size(tools: &Tools) -> Result<Vec<Line>> {
 
 pub fn startup(tools: &Tools) -> Result<Vec<Line>> {
     let [ours, tini, dumb, cata] = tools.inits()?;
-    let mut commands =
-        [Words::new(), ours, tini, dumb, cata].map(|init| [init, tools.own("noop", "")].concat());
+    let mut commands = [Words::new(), tools.wrapper_with_options(), ours, tini, dumb, cata]
+        .map(|init| [init, tools.own("noop", "")].concat());
     let [bare, wrapped @ ..] = interleave(1_500, &mut commands, |words, _| time(words))?;
     let overheads = wrapped.map(|time| time - bare);
-    let line = compare("Start-up overhead", Unit::Seconds, overheads, 1.0);
-    Ok(vec![line.aim(0.5).beside("the bare program", bare)])
+    Ok(with_and_without_options("Start-up overhead", Unit::Seconds, overheads, 1.0, 0.5))
 }
 
 pub fn relay(tools: &Tools) -> Result<Vec<Line>> {
@@ -52,11 +51,12 @@ fn relay_time(service: &mut Service, signal: Signal) -> Result<f64> {
 
 pub fn memory(tools: &Tools) -> Result<Vec<Line>> {
     // The stack's random offset moves the figure by a page, so one start is not enough.
-    let sizes = interleave(31, &mut tools.inits()?, |init, _| {
+    let [ours, tini, dumb, cata] = tools.inits()?;
+    let mut inits = [tools.wrapper_with_options(), ours, tini, dumb, cata];
+    let sizes = interleave(31, &mut inits, |init, _| {
         kernel::private_memory(Service::start(tools, init, "echo")?.wrapper())
     })?;
-    let line = compare("Private memory (RssAnon)", Unit::Kilobytes, sizes, 1.25);
-    Ok(vec![line.aim(0.75)])
+    Ok(with_and_without_options("Private memory (RssAnon)", Unit::Kilobytes, sizes, 1.25, 0.75))
 }
 
 pub fn idle(tools: &Tools) -> Result<Vec<Line>> {
@@ -100,6 +100,18 @@ fn compare(what: &str, unit: Unit, [ours, tini, dumb, cata]: [f64; 4], must: f64
         .against("tini-static", tini)
         .beside("dumb-init", dumb)
         .beside("catatonit", cata)
+}
+
+fn with_and_without_options(
+    what: &str,
+    unit: Unit,
+    figures: [f64; 5],
+    must: f64,
+    aim: f64,
+) -> Vec<Line> {
+    let [with_options, plain @ ..] = figures;
+    let line = Line::new(format!("{what}, with four options"), unit, with_options, must);
+    vec![compare(what, unit, plain, must).aim(aim), line.against("tini-static", plain[1]).aim(aim)]
 }
 
 fn try_map<T, U, const N: usize>(items: &[T; N], f: impl Fn(&T) -> Result<U>) -> Result<[U; N]> {

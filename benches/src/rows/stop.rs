@@ -14,36 +14,56 @@ use crate::service::{Service, Size};
 use crate::table::{Line, Unit};
 use crate::tools::{Tools, command, peer};
 
+/// What waits for the service's exit.
+#[derive(Clone, Copy, PartialEq)]
+enum Waiter {
+    /// `stop`, of a service that has no wrapper.
+    Stop,
+    /// `stop`, of a service under `lameduck run`.
+    StopOfWrapper,
+    StartStopDaemon,
+    Pidwait,
+}
+
 pub fn return_after_exit(tools: &Tools) -> Result<Vec<Line>> {
-    let mut waiters = [
-        (tools.lameduck("stop --pidfile"), false),
-        (peer("start-stop-daemon --stop --retry 30 --pidfile")?, false),
-        (peer("pidwait --pidfile")?, true),
-    ];
-    let [ours, daemon, pidwait] = interleave(40, &mut waiters, |(words, only_waits), round| {
+    let mut waiters =
+        [Waiter::Stop, Waiter::StopOfWrapper, Waiter::StartStopDaemon, Waiter::Pidwait];
+    let [ours, wrapped, daemon, pidwait] = interleave(120, &mut waiters, |waiter, round| {
         // The exits are spread evenly over the 20 ms for which start-stop-daemon sleeps.
-        let work = 20_250 + round % 40 * 500;
-        let mut service = Service::start(tools, &[], &format!("finish {work}"))?;
-        let mut pidfile = tempfile::NamedTempFile::new()?;
-        writeln!(pidfile, "{}", service.pid)?;
-        let mut waiter = command(words).arg(pidfile.path()).spawn()?;
-        if *only_waits {
-            kernel::wait_until_asleep(kernel::pid_of(&waiter))?;
-            kill(service.pid, Signal::SIGTERM)?;
-        }
-        // start-stop-daemon takes a zombie for alive, so the service is reaped at once.
-        service.child.wait()?;
-        let status = waiter.wait()?;
-        let returned = now();
-        ensure!(status.success(), "{words:?}: {status}");
-        Ok((returned - service.time()?).as_secs_f64())
+        exit_to_return(tools, *waiter, 20_250 + round % 40 * 500)
     })?;
     let what = "Service exit to the return of `stop`";
     let line = |must| Line::new(what, Unit::Seconds, ours, must);
     Ok(vec![
         line(0.1).against("start-stop-daemon", daemon).aim(0.05),
-        line(1.25).against("pidwait", pidwait).aim(1.0),
+        line(1.25).against("pidwait", pidwait).aim(1.0).beside("through a wrapper", wrapped),
     ])
+}
+
+fn exit_to_return(tools: &Tools, waiter: Waiter, work_micros: usize) -> Result<f64> {
+    let words = match waiter {
+        Waiter::Stop | Waiter::StopOfWrapper => tools.lameduck("stop --pidfile"),
+        Waiter::StartStopDaemon => peer("start-stop-daemon --stop --retry 30 --pidfile")?,
+        Waiter::Pidwait => peer("pidwait --pidfile")?,
+    };
+    let wrapper = if waiter == Waiter::StopOfWrapper { tools.wrapper() } else { Vec::new() };
+    let mut service = Service::start(tools, &wrapper, &format!("finish {work_micros}"))?;
+    // `stop` removes the file, and its peers do not. So that this is timed as it is for a file
+    // in /run, the file is in memory and nothing holds it open.
+    let mut pidfile = tempfile::NamedTempFile::new_in("/dev/shm")?;
+    writeln!(pidfile, "{}", service.wrapper())?;
+    let pidfile = pidfile.into_temp_path();
+    let mut child = command(&words).arg(&pidfile).spawn()?;
+    if waiter == Waiter::Pidwait {
+        kernel::wait_until_asleep(kernel::pid_of(&child))?;
+        kill(service.pid, Signal::SIGTERM)?;
+    }
+    // start-stop-daemon takes a zombie for alive, so the service is reaped at once.
+    service.child.wait()?;
+    let status = child.wait()?;
+    let returned = now();
+    ensure!(status.success(), "{words:?}: {status}");
+    Ok((returned - service.time()?).as_secs_f64())
 }
 
 /// The clock starts before the signal is sent or `stop` is spawned, so start-up counts as late.

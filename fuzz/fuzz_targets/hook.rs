@@ -1,4 +1,4 @@
-//! Hooks. Neither a label nor an error may drive the terminal.
+//! Hooks. Neither a label nor an error may drive the terminal, and padding changes nothing.
 #![no_main]
 
 use std::ffi::OsStr;
@@ -12,8 +12,13 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if bytes.contains(&b'@') && bytes.contains(&b'-') {
         return;
     }
-    let shown = match Hook::parse_check(OsStr::from_bytes(bytes), Path::new("/")) {
-        Ok(hook) => hook.label().to_owned(),
+    let parse = |text: &[u8]| Hook::parse_check(OsStr::from_bytes(text), Path::new("/"));
+    let shown = match parse(bytes) {
+        Ok(hook) => {
+            let padded = parse(&[b" ", bytes, b"\r\n"].concat()).unwrap();
+            assert_eq!(padded.fingerprint(), hook.fingerprint());
+            hook.label().to_owned()
+        }
         Err(error) => error,
     };
     assert!(!shown.contains(char::is_control));

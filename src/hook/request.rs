@@ -35,7 +35,8 @@ enum Source {
 }
 
 pub fn is_method(word: &str) -> bool {
-    METHODS.contains(&word)
+    let is_capitals = !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    is_capitals || METHODS.iter().any(|method| method.eq_ignore_ascii_case(word))
 }
 
 pub fn is_request(line: &str) -> bool {
@@ -43,12 +44,9 @@ pub fn is_request(line: &str) -> bool {
         let scheme = word.trim_start_matches(['\'', '"']).split_once("://").map(|it| it.0);
         scheme.is_some_and(|it| it.eq_ignore_ascii_case("http") || it.eq_ignore_ascii_case("https"))
     };
-    let may_be_method = |word: &str| {
-        is_method(&word.to_ascii_uppercase()) || word.bytes().all(|byte| byte.is_ascii_uppercase())
-    };
     let mut words = line.split_whitespace();
     let first = words.next().unwrap_or_default();
-    is_url(first) || (may_be_method(first) && words.next().is_some_and(is_url))
+    is_url(first) || (is_method(first) && words.next().is_some_and(is_url))
 }
 
 impl Request {

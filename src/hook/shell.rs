@@ -16,8 +16,11 @@ pub fn unquote<'a>(hook: &'a [u8], directory: &Path) -> Cow<'a, [u8]> {
     };
     let line = String::from_utf8_lossy(hook);
     let words: Vec<_> = Shlex::new(&line).collect();
-    let is_program =
-        |name: &String| directory.join(name).is_file() || (words.len() > 1 && !is_mistaken(name));
+    let is_program = |name: &String| {
+        let has_options = name.contains(" -");
+        directory.join(name).is_file()
+            || (words.len() > 1 && !has_options && !is_mistaken(name, directory))
+    };
     if words.first().is_some_and(is_program) {
         return hook.into();
     }
@@ -34,8 +37,13 @@ pub fn name(line: &str, directory: &Path) -> Result<String, String> {
     let has_substitution = line.contains(['(', '`']);
     // The words of `A=$(...)` are not the shell's own, so the program is not known.
     let is_known = !(has_substitution && is_assignment(line));
-    let program = if is_method(&name) { words.next().unwrap_or_default() } else { name.clone() };
-    if is_known && is_mistaken(&program) && !directory.join(&program).is_file() {
+    // `head` and `patch` are programs too, so after a method it takes more to be a URL.
+    let is_url = |word: String| {
+        let has_query = word.split_once('?').is_some_and(|(_, query)| query.contains('='));
+        has_query || (!name.contains(char::is_lowercase) && is_mistaken(&word, directory))
+    };
+    let is_request = is_method(&name) && words.next().is_some_and(is_url);
+    if is_request || (is_known && is_mistaken(&name, directory)) {
         return Err("it starts with no program's name. A URL needs http:// before it, and a \
             command line no quotes round it"
             .into());
@@ -49,11 +57,13 @@ fn is_assignment(word: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// Whether the word has a space, or the query, fragment, port or credentials of a URL. Only what
-/// comes before the shell's first operator or expansion is certain to be the program's name.
-fn is_mistaken(word: &str) -> bool {
+/// Whether the word names no file, and has a space or a URL's host, credentials, query or fragment.
+/// Only what comes before the shell's first operator or expansion is certain to be a name.
+fn is_mistaken(word: &str, directory: &Path) -> bool {
     let name = word.split([';', '&', '|', '<', '>', '(', '`', '$']).next().unwrap_or_default();
-    let host = name.split('/').next().unwrap_or_default();
-    let has_authority = host != ":" && host.contains([':', '@']);
-    !name.starts_with('~') && (has_authority || name.contains([' ', '\t', '?', '#']))
+    let (host, has_path) = name.split_once('/').map_or((name, false), |(host, _)| (host, true));
+    let is_host = (host != ":" && host.contains([':', '@']))
+        || (has_path && (host == "localhost" || host.trim_start_matches('.').contains('.')));
+    let is_odd = is_host || name.contains([' ', '\t', '?', '#']);
+    is_odd && !name.starts_with('~') && !directory.join(name).exists()
 }

@@ -49,13 +49,13 @@ pub struct Run {
     #[arg(help_heading = PEERS)]
     pub parent_death_signal: Option<Signal>,
     /// Warn about each orphan that is reaped
-    #[arg(short, long, value_parser = values::SWITCH, help_heading = PEERS)]
+    #[arg(short, long, help_heading = PEERS)]
     pub warn_on_reap: bool,
     /// Signal the main process first; the default
-    #[arg(short = 'c', long, value_parser = values::SWITCH, help_heading = PEERS)]
+    #[arg(short = 'c', long, help_heading = PEERS)]
     pub single_child: bool,
     /// Adopt orphans; always on
-    #[arg(short, long, value_parser = values::SWITCH, help_heading = PEERS)]
+    #[arg(short, long, help_heading = PEERS)]
     subreaper: bool,
 }
 
@@ -74,15 +74,15 @@ pub struct Stop {
     #[command(flatten)]
     pub target: Target,
     /// Leave the process's descendants alone
-    #[arg(long, value_parser = values::SWITCH, help_heading = SERVICE)]
+    #[arg(long, help_heading = SERVICE)]
     pub only_main: bool,
     #[command(flatten)]
     pub shutdown: Shutdown,
     /// Fail at the deadline instead of killing
-    #[arg(long, value_parser = values::SWITCH, help_heading = SHUTDOWN)]
+    #[arg(long, help_heading = SHUTDOWN)]
     pub no_kill: bool,
     /// Exit with 137 if SIGKILL was needed
-    #[arg(long, value_parser = values::SWITCH, help_heading = SHUTDOWN)]
+    #[arg(long, help_heading = SHUTDOWN)]
     pub strict: bool,
 }
 
@@ -120,7 +120,7 @@ pub struct Restart {
     #[command(flatten)]
     pub start: Start,
     /// Exit with 137 if SIGKILL was needed
-    #[arg(long, value_parser = values::SWITCH, help_heading = SHUTDOWN)]
+    #[arg(long, help_heading = SHUTDOWN)]
     pub strict: bool,
 }
 

@@ -55,7 +55,7 @@ pub struct Wrapper {
     #[arg(long, value_name = "DIR", value_parser = values::DIRECTORY, help_heading = SERVICE)]
     pub chdir: Option<CString>,
     /// If the command exits with 0, stay until what it forked is gone too (always on in start)
-    #[arg(long, value_parser = values::SWITCH, help_heading = SERVICE)]
+    #[arg(long, help_heading = SERVICE)]
     pub follow: bool,
     #[command(flatten)]
     pub shutdown: Shutdown,
@@ -91,7 +91,7 @@ pub struct Shutdown {
     #[arg(long, value_name = "SIG", value_parser = text(values::catchable), help_heading = SHUTDOWN)]
     pub signal: Option<Signal>,
     /// Signal every process of the service, not the main one first
-    #[arg(short = 'g', long, value_parser = values::SWITCH, help_heading = SHUTDOWN)]
+    #[arg(short = 'g', long, help_heading = SHUTDOWN)]
     pub all: bool,
     /// Sent just before the deadline, to get stack traces [default: QUIT for a JVM, else none]
     #[arg(long, value_name = "SIG", help_heading = SHUTDOWN)]
@@ -105,7 +105,7 @@ pub struct Shutdown {
     #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = HOLD)]
     pub delay: Option<Duration>,
     /// Wait until the service's listening TCP ports have no connection
-    #[arg(long, value_parser = values::SWITCH, help_heading = HOLD)]
+    #[arg(long, help_heading = HOLD)]
     pub drain: bool,
     /// Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long
     #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = HOLD)]
@@ -146,7 +146,7 @@ pub struct Reports {
     #[arg(value_parser = text(values::is_json))]
     pub json: Option<bool>,
     /// Report only warnings, errors and kills
-    #[arg(short, long, value_parser = values::SWITCH, help_heading = REPORTS)]
+    #[arg(short, long, help_heading = REPORTS)]
     pub quiet: bool,
     /// Add diagnostics; repeat for more
     #[arg(short, long, action = ArgAction::Count, help_heading = REPORTS)]

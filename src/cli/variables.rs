@@ -12,6 +12,7 @@ const PREFIX: &[u8] = b"LAMEDUCK_";
 
 /// Has clap read the variable of each option. Only those that are set are named to it: clap takes
 /// an empty variable for a value, and would search the environment once for every option.
+/// A switch that has a variable also takes words such as 1 and yes.
 pub fn attach(command: Command) -> Command {
     let names: Vec<_> = set().map(|(name, _)| name).collect();
     if names.is_empty() {

@@ -38,8 +38,8 @@ pub struct Target {
     pub pidfile: Vec<PathBuf>,
     /// The service is whatever listens on this TCP port
     // A bad variable is an error only if nothing else names the service.
-    #[arg(long, value_parser = text(|port| Ok(values::port(port))), help_heading = SERVICE)]
-    pub port: Vec<values::Parse<u16>>,
+    #[arg(long, value_parser = text(|port| Ok(port.to_owned())), help_heading = SERVICE)]
+    pub port: Vec<String>,
 }
 
 #[derive(Args, Debug, Default)]

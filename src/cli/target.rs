@@ -6,6 +6,7 @@ use nix::unistd::Pid;
 
 use super::options::Target;
 use super::tree::Verb;
+use super::values;
 use crate::error::{Error, Result};
 use crate::service::target::Selector;
 use crate::text;
@@ -23,14 +24,13 @@ pub fn selector(target: &Target, flags: Flags, verb: Verb) -> Result<Selector> {
     let files = if flags.pidfile || variables_count { &target.pidfile[..] } else { &[] };
     let ports = if flags.port || variables_count { &target.port[..] } else { &[] };
     match (pids.len(), files, ports) {
-        (.., [Err(why)]) => {
-            let source = if flags.port { "--port" } else { "LAMEDUCK_PORT (--port)" };
-            Err(Error::usage(format!("invalid value for {source}: {why}")))
-        }
         (2.., ..) if verb == Verb::Status => Err(Error::usage("status takes one PID")),
         (1.., [], []) => Ok(Selector::Pids(pids)),
         (0, [path], []) => Ok(Selector::PidFile(path.clone())),
-        (0, [], [Ok(port)]) => Ok(Selector::Port(*port)),
+        (0, [], [port]) => values::port(port).map(Selector::Port).map_err(|why| {
+            let source = if flags.port { "--port" } else { "LAMEDUCK_PORT (--port)" };
+            Error::usage(format!("invalid value {} for {source}: {why}", text::quote(port)))
+        }),
         _ => Err(Error::usage(
             "name the service in exactly one way: by PID, --pidfile FILE or --port PORT",
         )),

@@ -1,6 +1,6 @@
 //! Durations as users write and read them.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 /// Keeps every sum of a time and a few durations far from overflow.
 const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
@@ -45,6 +45,11 @@ pub fn rounded(duration: Duration) -> String {
 pub fn tenths(duration: Duration) -> String {
     let tenths = millis(duration) / 100;
     format!("{}.{}s", tenths / 10, tenths % 10)
+}
+
+/// A moment in UTC, to the second.
+pub fn date(time: SystemTime) -> String {
+    humantime::format_rfc3339_seconds(time.max(SystemTime::UNIX_EPOCH)).to_string()
 }
 
 pub fn millis(duration: Duration) -> u64 {

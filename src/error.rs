@@ -23,6 +23,18 @@ pub enum Kind {
     CommandNotRunnable,
 }
 
+impl Kind {
+    /// What `run` exits with, as the shell and Docker do.
+    pub fn wrapper_code(self) -> u8 {
+        match self {
+            Self::Usage => 2,
+            Self::Failed | Self::Permission => 125,
+            Self::CommandNotRunnable => 126,
+            Self::CommandNotFound => 127,
+        }
+    }
+}
+
 impl Error {
     pub fn new(kind: Kind, message: impl Into<String>) -> Self {
         let message = message.into();

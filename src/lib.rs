@@ -7,12 +7,12 @@
 //! |---|---|
 //! | `commands` | One file a command. |
 //! | [`cli`] | The options: the one source of parsing, help, man pages and completions. |
-//! | `driver` | The one loop, which every command runs a service through. |
-//! | `service` | What is being stopped: our own child, or a foreign process. |
+//! | `runtime` | The one loop, with its observer and its killer. |
+//! | `service` | Acting on a service: starting it, finding it, signalling it. |
 //! | [`hook`], `report`, [`pidfile`] | Hooks, output, and files that name a service. |
 //! | [`executable`] | Where a program is, and why it will not run. |
 //! | [`inspect`] | Processes, threads and sockets as the kernel shows them. |
-//! | `shutdown` | The state machine. Pure: time and events in, actions out. |
+//! | `core` | Every decision. Pure: time and events in, actions out. |
 //! | `worker` | Threads for work that may block. |
 //! | `sys` | System calls, and the only unsafe code. |
 //! | [`signal`], [`duration`], [`text`], `error` | Plain values. |
@@ -21,7 +21,7 @@
 
 pub mod cli;
 mod commands;
-mod driver;
+mod core;
 pub mod duration;
 mod error;
 pub mod executable;
@@ -29,8 +29,8 @@ pub mod hook;
 pub mod inspect;
 pub mod pidfile;
 mod report;
+mod runtime;
 mod service;
-mod shutdown;
 pub mod signal;
 #[allow(unsafe_code)]
 mod sys;

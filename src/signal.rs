@@ -4,12 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use nix::sys::signal::Signal as Named;
+use serde::{Deserialize, Serialize};
 
 /// RTMIN as glibc, systemd and Docker number it. musl's own is 35.
 const RTMIN: i32 = 34;
 const HIGHEST: i32 = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "i32")]
 pub struct Signal(i32);
 
 /// A set of signals in the kernel's layout: signal N is bit N - 1.
@@ -17,6 +19,7 @@ pub struct Signal(i32);
 pub struct SignalSet(pub u64);
 
 impl Signal {
+    pub const ALRM: Self = Self(libc::SIGALRM);
     pub const CHLD: Self = Self(libc::SIGCHLD);
     pub const CONT: Self = Self(libc::SIGCONT);
     pub const HUP: Self = Self(libc::SIGHUP);
@@ -30,6 +33,7 @@ impl Signal {
     pub const TSTP: Self = Self(libc::SIGTSTP);
     pub const TTIN: Self = Self(libc::SIGTTIN);
     pub const TTOU: Self = Self(libc::SIGTTOU);
+    pub const USR1: Self = Self(libc::SIGUSR1);
     pub const WINCH: Self = Self(libc::SIGWINCH);
     pub const XFSZ: Self = Self(libc::SIGXFSZ);
 
@@ -65,6 +69,14 @@ impl Signal {
             return named.find_map(|it| (&it.as_str()[3..] == name).then_some(Self(it as i32)));
         };
         real_time.contains(&number).then_some(Self(number))
+    }
+}
+
+impl TryFrom<i32> for Signal {
+    type Error = &'static str;
+
+    fn try_from(number: i32) -> Result<Self, Self::Error> {
+        Self::new(number).ok_or("no such signal")
     }
 }
 

@@ -24,6 +24,11 @@ pub fn escape(bytes: &[u8]) -> String {
     out
 }
 
+/// Text that another lameduck has escaped, and that whoever it runs as could have forged.
+pub fn one_line(text: &str) -> String {
+    text.replace(char::is_control, "")
+}
+
 pub fn show(path: impl AsRef<OsStr>) -> String {
     escape(path.as_ref().as_bytes())
 }

@@ -39,10 +39,10 @@ pub fn spawn(work: impl FnOnce() + Send + 'static) -> io::Result<()> {
     crate::sys::thread::spawn(thread::Builder::new().stack_size(STACK_BYTES), work)
 }
 
-/// From now on a worker's thread waits for its next job, which a shutdown will soon have.
+/// From now on a worker's thread waits for its next job, instead of ending with its last.
 ///
-/// Until then it ends with its last one. The kernel sends the parent-death signal again for each
-/// thread that outlasts the first, so a killed wrapper with idle threads would stop its service twice.
+/// A wrapper never calls this. The kernel sends the parent-death signal again for each thread that
+/// outlasts the first, so a killed wrapper with idle threads would stop its service twice.
 pub fn keep_threads() {
     KEEP_THREADS.store(true, Ordering::Relaxed);
 }

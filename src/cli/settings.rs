@@ -1,36 +1,21 @@
 //! From parsed options to the settings that the commands run on, with the checks that span options.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use super::tree::inherited_environment;
 use super::values::{Rewrite, c_string, here};
 use super::{commands, options};
-use crate::driver::{Dump, Startup, Stop};
+use crate::core::{Drain, Dump, Grace, Plan, Relay};
 use crate::error::{Error, Result, describe};
 use crate::hook::{Hook, runner};
-use crate::inspect::drain;
 use crate::report::summary::Summary;
-use crate::service::{ChildSettings, Launch, Relay};
-use crate::shutdown::Plan;
+use crate::runtime::{Settings, Startup};
+use crate::service::{ChildSettings, Launch};
 use crate::signal::{Signal, SignalSet};
 use crate::{duration, text};
 
-const GRACE: Duration = Duration::from_secs(30);
-
-/// What every command that stops a service needs.
-#[derive(Clone)]
-pub struct Shutdown {
-    pub stop: Stop,
-    pub signal: Option<Signal>,
-    pub grace_is_given: bool,
-    pub post_stop: Vec<Hook>,
-    pub hooks: runner::Settings,
-    pub summary: Option<Summary>,
-}
-
 pub struct Wrapper {
-    pub shutdown: Shutdown,
+    pub shutdown: Settings,
     pub launch: Launch,
     pub child: ChildSettings,
     pub startup: Startup,
@@ -45,23 +30,13 @@ pub struct Start {
 }
 
 pub struct StopOptions {
-    pub shutdown: Shutdown,
-    pub only_main: bool,
+    pub shutdown: Settings,
     pub strict: bool,
-}
-
-impl Shutdown {
-    /// Keeps only the reports: an old wrapper stops by its own settings.
-    pub fn leave_to_wrapper(&mut self) {
-        self.stop.plan =
-            Plan { grace: Some(GRACE), hold_limit: Some(GRACE), ..self.stop.plan.without_holds() };
-        (self.signal, self.grace_is_given, self.post_stop, self.summary) = Default::default();
-    }
 }
 
 pub fn run(options: commands::Run) -> Result<Wrapper> {
     let mut wrapper = wrapper(options.wrapper, true)?;
-    if wrapper.shutdown.stop.plan.holds_back() && !wrapper.shutdown.grace_is_given {
+    if wrapper.shutdown.plan.holds_back() && wrapper.shutdown.plan.grace == Grace::Default {
         return Err(Error::usage(
             "--pre-stop, --delay, --drain and --wait-threads hold the stop signal back, so they need an \
              explicit --grace that is shorter than the platform's own deadline (Docker's is 10s)",
@@ -89,8 +64,8 @@ pub fn restart(options: commands::Restart) -> Result<Start> {
 
 pub fn stop(options: commands::Stop) -> Result<StopOptions> {
     let mut shutdown = shutdown(options.shutdown, true)?;
-    shutdown.stop.plan.kill = !options.no_kill;
-    Ok(StopOptions { shutdown, only_main: options.only_main, strict: options.strict })
+    (shutdown.plan.no_kill, shutdown.only_main) = (options.no_kill, options.only_main);
+    Ok(StopOptions { shutdown, strict: options.strict })
 }
 
 fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wrapper> {
@@ -98,14 +73,13 @@ fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wra
         return Err(Error::usage("no COMMAND to run was given; see lameduck --help"));
     }
     let mut shutdown = shutdown(options.shutdown, summary_follows_links)?;
-    let hooks = shutdown.stop.pre_stop.len() + shutdown.post_stop.len() + options.post_start.len();
+    let hooks = shutdown.stop_hooks.len() + options.post_start.len();
     // A wrapper leaves the directory that it was started in.
     shutdown.hooks.directory = (hooks > 0 || options.ready.is_some()).then(|| c_string(here()));
     Ok(Wrapper {
         child: ChildSettings {
             relay: relay(&options.stop_on, options.rewrite, &shutdown)?,
             follow: options.follow,
-            defers: !shutdown.grace_is_given && !shutdown.stop.plan.holds_back(),
             warn_on_reap: false,
             death_signal: None,
         },
@@ -126,41 +100,42 @@ fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wra
     })
 }
 
-fn shutdown(options: options::Shutdown, summary_follows_links: bool) -> Result<Shutdown> {
-    let (grace, delay) = (options.grace.unwrap_or(Some(GRACE)), options.delay.unwrap_or_default());
-    let drain = drain::Settings {
-        connections: options.drain
-            || options.drain_idle.is_some()
-            || !options.drain_port.is_empty(),
-        ports: options.drain_port,
-        idle: options.drain_idle,
-        threads: options.wait_threads,
-    };
+fn shutdown(options: options::Shutdown, summary_follows_links: bool) -> Result<Settings> {
+    let fingerprints = |hooks: &[Hook]| hooks.iter().map(Hook::fingerprint).collect();
     let plan = Plan {
-        grace,
-        hold_limit: grace.map(|grace| hold_limit(grace, options.reserve, delay)).transpose()?,
-        hooks: options.pre_stop.len(),
-        delay,
-        drain: drain.connections || !drain.threads.is_empty(),
+        grace: options
+            .grace
+            .map_or(Grace::Default, |grace| grace.map_or(Grace::Endless, Grace::Given)),
+        reserve: options.reserve,
+        pre_stop: fingerprints(&options.pre_stop),
+        post_stop: fingerprints(&options.post_stop),
+        delay: options.delay.unwrap_or_default(),
+        drain: Drain {
+            connections: options.drain
+                || options.drain_idle.is_some()
+                || !options.drain_port.is_empty(),
+            ports: options.drain_port,
+            idle: options.drain_idle,
+            threads: options.wait_threads.iter().map(|glob| glob.as_str().into()).collect(),
+        },
         all: options.all,
-        kill: true,
-        ..Plan::default()
+        dump: options
+            .dump_signal
+            .map_or(Dump::ForJvms, |signal| signal.map_or(Dump::Never, Dump::With)),
+        no_kill: false,
     };
-    let dump = match options.dump_signal {
-        None => Dump::ForJvms,
-        Some(None) => Dump::Never,
-        Some(Some(signal)) => Dump::With(signal),
-    };
+    check_reserve(&plan)?;
     let summary = |path: PathBuf| {
         let problem = format!("cannot write the --summary {}", text::show(&path));
         Summary::new(path, summary_follows_links)
             .map_err(|error| Error::usage(format!("{problem}: {}", describe(&error))))
     };
-    Ok(Shutdown {
-        stop: Stop { plan, pre_stop: options.pre_stop, drain, dump, progress: options.progress },
+    Ok(Settings {
+        plan,
         signal: options.signal,
-        grace_is_given: options.grace.is_some(),
-        post_stop: options.post_stop,
+        stop_hooks: [options.pre_stop, options.post_stop].concat(),
+        progress: options.progress,
+        only_main: false,
         hooks: runner::Settings {
             timeout: options.hook_timeout,
             directory: None,
@@ -170,10 +145,11 @@ fn shutdown(options: options::Shutdown, summary_follows_links: bool) -> Result<S
     })
 }
 
-fn hold_limit(grace: Duration, reserve: Option<Duration>, delay: Duration) -> Result<Duration> {
-    let reserve = reserve.unwrap_or(Plan::default_reserve(grace));
+fn check_reserve(plan: &Plan) -> Result<()> {
+    let Some(grace) = plan.grace.length() else { return Ok(()) };
+    let (reserve, delay) = (plan.reserve_of(grace), plan.delay);
     let limit = grace.checked_sub(reserve);
-    limit.filter(|limit| delay <= *limit).ok_or_else(|| {
+    limit.filter(|limit| delay <= *limit).map(drop).ok_or_else(|| {
         let [grace, reserve, delay] = [grace, reserve, delay].map(duration::exact);
         Error::usage(match limit {
             None => format!("--reserve {reserve} is longer than the --grace of {grace}"),
@@ -185,7 +161,7 @@ fn hold_limit(grace: Duration, reserve: Option<Duration>, delay: Duration) -> Re
     })
 }
 
-fn relay(stop_on: &[Option<Signal>], rewrites: Vec<Rewrite>, shutdown: &Shutdown) -> Result<Relay> {
+fn relay(stop_on: &[Option<Signal>], rewrites: Vec<Rewrite>, shutdown: &Settings) -> Result<Relay> {
     let named = stop_on.iter().flatten().copied().chain(shutdown.signal);
     let requests = match stop_on {
         [] => named.clone().chain([Signal::TERM, Signal::INT]).collect(),
@@ -203,12 +179,12 @@ fn relay(stop_on: &[Option<Signal>], rewrites: Vec<Rewrite>, shutdown: &Shutdown
         ));
     }
     let rewritten = rewrites.iter().flat_map(|(from, to)| [Some(*from), *to]).flatten();
-    let dump = if let Dump::With(signal) = shutdown.stop.dump { Some(signal) } else { None };
+    let dump = if let Dump::With(signal) = shutdown.plan.dump { Some(signal) } else { None };
     Ok(Relay {
         stop_signal: shutdown.signal,
         stop_on: requests,
         named: named.chain(rewritten).chain(dump).collect(),
-        all: shutdown.stop.plan.all,
+        all: shutdown.plan.all,
         rewrites,
     })
 }

@@ -44,13 +44,11 @@ fn execute(config: Config) -> Result<u8> {
     }
 }
 
-/// `run` follows the shell and Docker. The others follow LSB.
+/// The commands other than `run` follow LSB.
 fn exit_code(verb: Verb, kind: Kind) -> u8 {
     match (verb, kind) {
         (_, Kind::Usage) => 2,
-        (Verb::Run, Kind::Failed | Kind::Permission) => 125,
-        (Verb::Run, Kind::CommandNotRunnable) => 126,
-        (Verb::Run, Kind::CommandNotFound) => 127,
+        (Verb::Run, _) => kind.wrapper_code(),
         (Verb::Status, _) | (_, Kind::Permission) => 4,
         (_, Kind::Failed | Kind::CommandNotRunnable | Kind::CommandNotFound) => 1,
     }

@@ -1,20 +1,20 @@
 //! `lameduck start`: detaches a wrapper, and waits until its service is up.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use nix::unistd::Pid;
 
-use super::run::supervise;
+use super::run;
 use crate::cli::Start;
-use crate::driver::Milestone;
+use crate::core::{Ending, Named};
+use crate::duration;
 use crate::error::{Error, Result};
 use crate::hook::net::connect;
 use crate::inspect::ports::listeners_on;
 use crate::inspect::procfs;
-use crate::inspect::sample::Named;
-use crate::pidfile::{self, Claim, Claimed, Identity};
-use crate::report::{self, Ending, Event};
-use crate::service::Child;
+use crate::pidfile::{self, Claim, Claimed, Identity, Outcome};
+use crate::report::{self, Event};
+use crate::runtime::Milestone;
 use crate::service::detach::{self, Answer, Caller, Detached, Side};
 use crate::service::log::Log;
 
@@ -91,40 +91,50 @@ fn wrap(mut settings: Start, caller: &mut Option<Caller>) -> Result<Answer> {
         }
     }
     let settings = settings.wrapper;
-    let mut ledger = claim.ledger(settings.shutdown.stop.plan.grace, Vec::new());
-    let child = claim.spawn(|| Child::spawn(&settings.launch, settings.child.clone()))?;
-    let main = child.pid();
+    let mut recorder = claim.recorder(settings.shutdown.plan.grace.length(), Vec::new());
+    let child = claim.spawn(|| run::spawn(&settings))?;
+    let main = child.process();
+    report::emit(&Event::Dated(&format!(
+        "started {} at {}",
+        main.label(),
+        duration::date(SystemTime::now())
+    )));
     let identity = |pid: Pid, start| Identity { pid: pid.as_raw(), start };
-    ledger.update(|record| {
-        record.main = Some(main.as_raw());
-        record.set_processes(procfs::stat(main).iter().map(|stat| identity(main, stat.starttime)));
+    recorder.update(|record| {
+        record.main = Some(main.pid().as_raw());
+        record.set_processes(
+            procfs::stat(main.pid()).iter().map(|stat| identity(main.pid(), stat.starttime)),
+        );
     });
     let mut not_ready = None;
-    let verdict =
-        supervise(
-            child,
-            &settings,
-            &mut ledger,
-            &mut |milestone, service, ledger| match milestone {
-                Milestone::Started(failures) => {
-                    ledger.update(|record| record.ready = true);
-                    ledger.flush();
-                    if let Some((caller, Named { pid, name })) =
-                        caller.take().zip(service.heads().into_iter().next())
-                    {
-                        caller.answer(&Answer::Started { pid, name, failures });
-                    }
-                }
-                Milestone::NotReady(why) => not_ready = Some(why.to_owned()),
-                Milestone::Surveyed => {
-                    let topmost = service
-                        .members()
-                        .topmost()
-                        .filter_map(|it| Some(identity(it.pid, it.start?)));
-                    ledger.update(|record| record.set_processes(topmost));
-                }
-            },
-        );
+    let verdict = run::supervise(child, &settings, &mut |milestone| match milestone {
+        Milestone::Started(Named { pid, name }, failures) => {
+            recorder.update(|record| record.ready = true);
+            recorder.flush();
+            if let Some(caller) = caller.take() {
+                caller.answer(&Answer::Started { pid: *pid, name: name.clone(), failures });
+            }
+        }
+        Milestone::NotReady(why) => not_ready = Some(why),
+        Milestone::Following(topmost) => recorder.update(|record| {
+            record.set_processes(topmost.iter().filter_map(|it| Some(identity(it.pid, it.start?))));
+        }),
+        Milestone::Stopping(deadline) => {
+            recorder.update(|record| record.set_stopping(Some(deadline)))
+        }
+        Milestone::Refused => recorder.update(|record| record.set_stopping(None)),
+        Milestone::Concluded(verdict) => {
+            let (words, date) =
+                (report::verdict_message(verdict), duration::date(SystemTime::now()));
+            let news =
+                if verdict.is_worth_telling() { String::new() } else { format!(": {words}") };
+            report::emit(&Event::Dated(&format!("ended at {date}{news}")));
+            recorder.update(|record| {
+                record.verdict = Some(Outcome::new(verdict, format!("{words}; ended at {date}")))
+            });
+        }
+    });
+    recorder.flush();
     if verdict.ending != Ending::Failed {
         claim.release();
     }

@@ -2,16 +2,18 @@
 
 use std::io::Write;
 
+use crate::core::{Named, Role};
 use crate::duration;
 use crate::error::{Kind, Result};
 use crate::inspect::ports::Ports;
 use crate::inspect::procfs;
-use crate::inspect::sample::{Named, Sample};
+use crate::inspect::sample;
 use crate::inspect::tree::{self, Scope};
-use crate::pidfile::{Generation, RecordFile};
+use crate::pidfile::Generation;
 use crate::report::{self, Event, State, Status};
+use crate::service::Link;
 use crate::service::target::{Selection, Selector, Target};
-use crate::shutdown::Role;
+use crate::sys::clock;
 
 pub fn main(selector: &Selector) -> Result<u8> {
     let not_running = |state, summary| Status {
@@ -57,9 +59,10 @@ fn running(targets: &[Target]) -> Status {
     let mut summary = format!("running: {}", head.label());
     if let Some(wrapper) = wrapper {
         summary += &format!(", under wrapper {wrapper}");
-        let record = RecordFile::of_wrapper(wrapper).and_then(|file| file.read());
-        if let Some(record) = record.filter(|it| it.stopping) {
-            let left = record.left().map(|left| format!(" with {} left", duration::rounded(left)));
+        let wrapper = Link::open(wrapper).wrapper;
+        if wrapper.stage.is_some() {
+            let left = wrapper.deadline.map(|deadline| deadline.saturating_sub(clock::now()));
+            let left = left.map(|left| format!(" with {} left", duration::rounded(left)));
             summary += &format!(", stopping{}", left.unwrap_or_default());
         }
     }
@@ -69,7 +72,7 @@ fn running(targets: &[Target]) -> Status {
         main: Some(head.clone()),
         wrapper: wrapper.map(|pid| pid.as_raw()),
         uptime: process.member.start.map(procfs::age),
-        sample: Some(Sample::take(
+        sample: Some(sample::take(
             members.map(Named::from).collect(),
             &mut Ports::default(),
             usize::MAX,

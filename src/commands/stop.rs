@@ -1,16 +1,44 @@
 //! `lameduck stop`: instead of `kill -9`.
 
-use std::time::Duration;
-
 use crate::cli::StopOptions;
-use crate::driver::{Conclusion, Driver};
+use crate::core::{End, Ending, Grace, Plan, Verdict};
 use crate::duration;
 use crate::error::{Error, Result};
 use crate::inspect::ports::listeners_on;
-use crate::report::{self, Ending, Event};
-use crate::service::Foreign;
-use crate::service::target::{self, Selection, Selector, Target};
+use crate::report;
+use crate::runtime::{self, Milestone, Settings};
+use crate::service::target::{self, Selection, Selector};
+use crate::service::{Link, Members};
 use crate::signal::Signal;
+
+/// What has come of a `stop`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stopped {
+    /// The service is gone, or was not running.
+    Cleanly,
+    /// It is gone, but was killed or has crashed. With the exit code for `--strict`.
+    Badly(u8),
+    /// It still runs, and the verdict has said why.
+    Not,
+}
+
+impl Stopped {
+    pub fn exit_code(self, strict: bool) -> u8 {
+        match self {
+            Self::Badly(code) if strict => code,
+            Self::Cleanly | Self::Badly(_) => 0,
+            Self::Not => 1,
+        }
+    }
+
+    fn of(verdict: &Verdict) -> Self {
+        match (verdict.ending, verdict.is_bad_news()) {
+            (Ending::Failed, _) => Self::Not,
+            (_, true) => Self::Badly(128 + verdict.signal.unwrap_or(Signal::KILL).number() as u8),
+            (_, false) => Self::Cleanly,
+        }
+    }
+}
 
 pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
     let selection = Selection::new(&selector)?;
@@ -18,60 +46,70 @@ pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
         Selector::Port(port) => listeners_on(port).ok().map(|before| (port, before)),
         Selector::Pids(_) | Selector::PidFile(_) => None,
     };
-    let code = stop(selection, &options)?;
-    match listeners {
-        Some((port, before))
-            if code != 1 && listeners_on(port).is_ok_and(|now| !now.is_disjoint(&before)) =>
-        {
-            Err(Error::failed(format!(
-                "port {port} is still held, by a process outside the service"
-            )))
-        }
-        Some(_) | None => Ok(code),
+    let stopped = stop(selection, &options.shutdown)?;
+    if let Some((port, before)) = listeners.filter(|_| stopped != Stopped::Not)
+        && listeners_on(port).is_ok_and(|now| !now.is_disjoint(&before))
+    {
+        return Err(Error::failed(format!(
+            "port {port} is still held, by a process outside the service"
+        )));
     }
+    Ok(stopped.exit_code(options.strict))
 }
 
-/// Stops what was selected, and returns the exit code.
-pub fn stop(selection: Selection, options: &StopOptions) -> Result<u8> {
+pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
     let Selection { targets, absent, pid_file } = selection;
     target::check_stoppable(&targets)?;
     absent.iter().for_each(|why| report::note(why));
     if targets.is_empty() {
         pid_file.iter().for_each(|files| files.remove(true));
-        return Ok(0);
+        return Ok(Stopped::Cleanly);
     }
-    let shutdown = &options.shutdown;
-    let overrules = shutdown.grace_is_given && shutdown.stop.plan.grace.is_some();
-    let has_wrapper = targets.iter().any(Target::is_wrapper);
-    if has_wrapper && options.only_main {
+    let wrappers = targets.iter().filter(|target| target.is_wrapper());
+    let links: Vec<_> = wrappers.map(|target| Link::open(target.process.pid())).collect();
+    if !links.is_empty() {
+        check_against_wrappers(settings, &links)?;
+    }
+    let (processes, heads): (Vec<_>, _) =
+        targets.into_iter().map(|it| (it.process, it.head)).unzip();
+    let end = runtime::stop((Members::new(processes), heads), links, settings, &mut |milestone| {
+        if matches!(milestone, Milestone::Concluded(verdict) if verdict.ending != Ending::Failed) {
+            pid_file.iter().for_each(|files| files.remove(false));
+        }
+    });
+    match end {
+        End::Concluded(verdict) => Ok(Stopped::of(&verdict)),
+        End::Interrupted(signal) => die_of(signal),
+    }
+}
+
+/// The settings with which `restart` stops the `old` service. Its `--signal` is for the new one, and
+/// a wrapper with no journal would run each of its steps a second time.
+pub fn for_restart(mut settings: Settings, old: &Selection) -> Settings {
+    for wrapper in old.targets.iter().filter(|target| target.is_wrapper()) {
+        settings.signal = None;
+        if !Link::open(wrapper.process.pid()).wrapper.has_journal {
+            settings.plan = Plan::default();
+        }
+    }
+    settings
+}
+
+fn check_against_wrappers(settings: &Settings, links: &[Link]) -> Result<()> {
+    if settings.only_main {
         return Err(Error::failed(
             "--only-main cannot be kept: the service's wrapper stops all its processes",
         ));
     }
-    if has_wrapper && !shutdown.stop.plan.kill {
+    if settings.plan.no_kill {
         report::warn("--no-kill does not bind the wrapper, which still kills at its own deadline");
     }
-    let foreign = Foreign::new(targets, options.only_main, overrules);
-    if shutdown.grace_is_given && has_wrapper {
-        let graces = foreign.records().filter_map(|it| it.grace_ms).map(Duration::from_millis);
-        let own =
-            graces.min().map(|grace| format!(" of {}", duration::exact(grace))).unwrap_or_default();
+    let own = links.iter().filter_map(|link| link.wrapper.plan.as_ref()?.grace.length()).min();
+    if settings.plan.grace != Grace::Default && settings.plan.grace.length() != own {
+        let own = own.map(|grace| format!(" of {}", duration::exact(grace))).unwrap_or_default();
         report::note(&format!("the wrapper's own grace{own} applies; --grace can only shorten it"));
     }
-    let mut driver = Driver::new(foreign, shutdown.hooks.clone());
-    let signal = shutdown.signal.unwrap_or(Signal::TERM);
-    let verdict = match driver.stop_all(&shutdown.stop, signal, shutdown.grace_is_given) {
-        Conclusion::Verdict(verdict) => verdict,
-        Conclusion::Abandoned(signal) => die_of(signal),
-    };
-    report::emit(&Event::Verdict(&verdict));
-    shutdown.summary.iter().for_each(|summary| summary.write(&verdict));
-    if verdict.ending == Ending::Failed {
-        return Ok(1);
-    }
-    pid_file.iter().for_each(|files| files.remove(false));
-    driver.post_stop(&shutdown.post_stop, &verdict);
-    Ok(if options.strict && verdict.ending == Ending::Killed { 137 } else { 0 })
+    Ok(())
 }
 
 /// Ends as the signal would have ended us, so that a calling script stops too.

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::ffi::CString;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::mpsc::{self, Receiver};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::{Action, Hook, net};
+use crate::core::Time;
 use crate::error::describe;
 use crate::executable::Executable;
+use crate::sys::clock::now;
 use crate::sys::keeper::{Keeper, News};
 use crate::sys::process::Status;
 use crate::sys::signals::wake;
@@ -28,7 +30,7 @@ pub struct Settings {
 
 pub struct Runner {
     settings: Settings,
-    running: Option<(Running, Instant)>,
+    running: Option<(Running, Time)>,
     /// Keepers whose hook is over, and that may hold its orphans.
     retired: Vec<Keeper>,
 }
@@ -60,8 +62,8 @@ impl Runner {
             }),
         };
         self.running = Some(match started {
-            Ok(running) => (running, Instant::now() + timeout),
-            Err(error) => (Running::Failed(describe(&error)), Instant::now()),
+            Ok(running) => (running, now() + timeout),
+            Err(error) => (Running::Failed(describe(&error)), now()),
         });
     }
 
@@ -72,7 +74,7 @@ impl Runner {
         }
     }
 
-    pub fn next_wake(&self) -> Option<Instant> {
+    pub fn next_wake(&self) -> Option<Time> {
         self.running.as_ref().map(|(_, deadline)| *deadline)
     }
 
@@ -85,7 +87,7 @@ impl Runner {
     }
 
     /// The running hook's outcome, once it has one. `readable` says which descriptors are.
-    pub fn poll(&mut self, readable: &[RawFd], now: Instant) -> Option<Outcome> {
+    pub fn poll(&mut self, readable: &[RawFd]) -> Option<Outcome> {
         let news = |keeper: &mut Keeper| {
             readable.contains(&keeper.as_fd().as_raw_fd()).then(|| keeper.read())
         };
@@ -103,7 +105,8 @@ impl Runner {
         };
         let timeout = self.settings.timeout;
         let late = || {
-            (now >= *deadline).then(|| Err(format!("timed out after {}", duration::exact(timeout))))
+            (now() >= *deadline)
+                .then(|| Err(format!("timed out after {}", duration::exact(timeout))))
         };
         let outcome = outcome.or_else(late)?;
         self.cancel();

@@ -6,8 +6,7 @@
 use nix::unistd::{Pid, getpgid};
 
 use super::process::Process;
-use super::tree::{Own, Scope};
-use crate::shutdown::{Member, Role};
+use crate::core::{Member, Role};
 use crate::sys::kill;
 use crate::sys::process::{has_child_in, has_children, is_child};
 
@@ -15,13 +14,34 @@ use crate::sys::process::{has_child_in, has_children, is_child};
 const BLOCK: i32 = 1 << 15;
 const BLOCKS: i32 = (1 << 22) / BLOCK;
 
-pub fn find(scope: &Scope, with_pidfds: bool, visit: &mut dyn FnMut(&Process)) -> Vec<Process> {
-    let Some(own) = scope.own else {
-        scope.known.iter().filter(|it| it.is_held()).for_each(visit);
-        let may_live =
-            |it: &&Process| it.is_held() || (it.pidfd().is_none() && kill::probe(it.pid()).is_ok());
-        return scope.known.iter().filter(may_live).cloned().collect();
+/// A wrapper passes the pid of its `main` process. `stop` can only look at what is `known`.
+pub fn find(
+    known: &[Process],
+    main: Option<Pid>,
+    with_pidfds: bool,
+    visit: &mut dyn FnMut(&mut Process),
+) -> Vec<Process> {
+    let mut found = match main {
+        Some(main) => scan(main, with_pidfds),
+        None => {
+            let may_live = |it: &&Process| {
+                it.is_held() || (it.pidfd().is_none() && kill::probe(it.pid()).is_ok())
+            };
+            known.iter().filter(may_live).cloned().collect()
+        }
     };
+    for process in &mut found {
+        if let Some(earlier) = known.iter().find(|it| it.pid() == process.pid() && it.is_held()) {
+            let parent = process.member.parent;
+            process.clone_from(earlier);
+            process.member.parent = parent;
+        }
+        visit(process);
+    }
+    found
+}
+
+fn scan(main: Pid, with_pidfds: bool) -> Vec<Process> {
     // Trying every pid takes a second. Children are nearly always close above our own pid, or
     // low after a wrap-around, so the far blocks are tried only until one child turns up.
     let first = Pid::this().as_raw() / BLOCK;
@@ -34,31 +54,18 @@ pub fn find(scope: &Scope, with_pidfds: bool, visit: &mut dyn FnMut(&Process)) -
             break;
         }
         let pids = (block * BLOCK..(block + 1) * BLOCK).skip(usize::from(block == 0));
-        let members = pids.filter_map(|pid| probe(Pid::from_raw(pid), own, with_pidfds));
-        found.extend(members.inspect(|it| visit(it)));
-    }
-    for process in &mut found {
-        let earlier = scope.known.iter().find(|it| it.pid() == process.pid() && it.is_held());
-        if let Some(earlier) = earlier {
-            let parent = process.member.parent;
-            process.clone_from(earlier);
-            process.member.parent = parent;
-        }
+        found.extend(pids.filter_map(|pid| probe(Pid::from_raw(pid), main, with_pidfds)));
     }
     found
 }
 
-fn probe(pid: Pid, own: Own, with_pidfd: bool) -> Option<Process> {
+fn probe(pid: Pid, main: Pid, with_pidfd: bool) -> Option<Process> {
     let group = getpgid(Some(pid)).ok()?;
-    let in_our_group = || getpgid(Some(pid)) == Ok(own.main) && has_child_in(own.main);
-    if group != own.main && !is_child(pid) {
+    let in_our_group = || getpgid(Some(pid)) == Ok(main) && has_child_in(main);
+    if group != main && !is_child(pid) {
         return None;
     }
-    let is_main = own.main_is_alive && pid == own.main;
-    let mut member =
-        Member::new(pid, if is_main { Role::Main } else { Role::Descendant }, own.main);
-    member.group = Some(group);
-    member.is_shell = is_main && own.main_is_shell;
+    let member = Member { group: Some(group), ..Member::new(pid, Role::Descendant, main) };
     let mut process = Process::pin(member, with_pidfd);
     process.member.parent = is_child(pid).then(Pid::this);
     let is_ours = process.member.parent.is_some() || in_our_group();

@@ -1,8 +1,8 @@
-//! Watching for the moment when the service has no work left.
+//! One reading of a drain: whether the service has any work left.
 
 use std::collections::BTreeSet;
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nix::unistd::Pid;
 
@@ -12,32 +12,22 @@ use super::procfs;
 use super::sock_diag::Link;
 use super::sockets::Socket;
 use super::threads::{self, Glob, Thread};
+use crate::core::{self, Reading};
 use crate::error::describe;
 use crate::{duration, text, worker};
 
-/// How long the service must show no work. It also covers the 40 ms that the kernel takes to
-/// clear the pingpong bit.
+/// The least silence of an idle connection. It covers the 40 ms that the kernel takes to clear the
+/// pingpong bit.
 const QUIET: Duration = Duration::from_millis(100);
-/// With `QUIET`, this keeps the stop signal within 150 ms of the last connection.
 const INTERVAL: Duration = Duration::from_millis(25);
 const LOOKS_IN_A_ROW: usize = 40;
 
-/// What to wait for.
-#[derive(Clone, Debug, Default)]
-pub struct Settings {
-    pub connections: bool,
-    pub ports: Vec<u16>,
-    /// Let go of a keep-alive connection after this much silence.
-    pub idle: Option<Duration>,
-    pub threads: Vec<Glob>,
-}
-
 pub struct Drain {
-    settings: Settings,
+    settings: core::Drain,
+    globs: Vec<Glob>,
     ports: Ports,
     /// One connection or thread that was busy last time. While it still is, nothing else is read.
     witness: Option<Witness>,
-    quiet_since: Option<Instant>,
     said: BTreeSet<String>,
     unsaid: Vec<String>,
 }
@@ -47,37 +37,23 @@ enum Witness {
     Thread { pid: Pid, thread: Thread },
 }
 
-pub struct Reading {
-    /// When to look again, or `None` if the drain is over.
-    pub again: Option<Instant>,
-    /// One thing that is still busy.
-    pub holder: Option<String>,
-    pub warnings: Vec<String>,
-}
-
 impl Drain {
-    pub fn new(settings: Settings, ports: Ports) -> Self {
+    pub fn new(settings: core::Drain, ports: Ports) -> Self {
+        let globs = settings.threads.iter().filter_map(|pattern| Glob::new(pattern).ok()).collect();
         let (said, unsaid) = Default::default();
-        Self { settings, ports, witness: None, quiet_since: None, said, unsaid }
+        Self { settings, globs, ports, witness: None, said, unsaid }
     }
 
-    pub fn read(&mut self, pids: &[Pid]) -> Reading {
-        let still_busy = self.watch_witness();
-        let now = Instant::now();
-        let again = if still_busy || self.is_busy(pids) {
-            self.quiet_since = None;
-            Some(now + INTERVAL)
-        } else {
-            let end = *self.quiet_since.get_or_insert(now) + QUIET;
-            (now < end).then(|| end.min(now + INTERVAL))
-        };
+    /// One reading, and the warnings that have not been given yet.
+    pub fn read(&mut self, pids: &[Pid]) -> (Reading, Vec<String>) {
+        let is_busy = self.watch_witness() || self.is_busy(pids);
         let holder = self.witness.as_ref().map(|witness| match witness {
             Witness::Connection(it) => {
                 format!("the connection from {} on :{}", it.remote, it.local.port())
             }
             Witness::Thread { thread, .. } => format!("the thread {}", text::escape(&thread.name)),
         });
-        Reading { again, holder, warnings: std::mem::take(&mut self.unsaid) }
+        (Reading { is_busy, holder }, std::mem::take(&mut self.unsaid))
     }
 
     /// Whether the witness is still busy. A worker stays with it for a while, since going back and
@@ -177,7 +153,7 @@ impl Drain {
     }
 
     fn busy_thread(&mut self, pids: &[Pid]) -> Result<Option<Witness>, String> {
-        let globs = &self.settings.threads;
+        let globs = &self.globs;
         if globs.is_empty() {
             return Ok(None);
         }

@@ -2,18 +2,22 @@
 //!
 //! Reading `/proc` can be slow or block, so a shutdown calls these from worker threads.
 
+pub(crate) mod activity;
 mod blind;
+mod clean_up;
+mod connections;
+pub(crate) mod describe;
 pub(crate) mod drain;
 mod idle;
 pub(crate) mod oom;
-pub(crate) mod pace;
+pub(crate) mod platform;
 pub(crate) mod ports;
 pub(crate) mod process;
 pub(crate) mod procfs;
+pub(crate) mod program;
 pub(crate) mod sample;
 mod sock_diag;
 pub(crate) mod sockets;
-pub(crate) mod sweep;
 pub mod tcp_table;
 pub mod threads;
 pub(crate) mod tree;

@@ -1,7 +1,7 @@
 //! A process, pinned so that a signal for it can never reach a later owner of its pid.
 
 use std::io;
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::AsFd;
 use std::sync::Arc;
 
 use nix::errno::Errno;
@@ -10,13 +10,13 @@ use nix::unistd::Pid;
 use procfs_core::process::{Stat, StatFlags};
 
 use super::procfs;
-use super::sample::Named;
+use crate::core::Named;
+use crate::core::{Member, PipeId, Role};
 use crate::error::{Error, Result};
-use crate::shutdown::{Member, PipeId, Role};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::fd;
 use crate::sys::kill::{self, Note, PidFd};
-use crate::sys::process::is_child;
+use crate::sys::process::{Status, is_child};
 
 /// A wrapper takes this name, and catches this signal and no other. That is how `stop` and an
 /// outer wrapper know one, whatever its file is called and whoever owns it.
@@ -28,15 +28,16 @@ pub const SHIELD_NAME: &std::ffi::CStr = c"lameduck-shield";
 /// The most that a search has open at once.
 const SEARCH_DESCRIPTORS: usize = 5;
 
-const SHELLS: [&str; 12] =
-    ["sh", "ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "yash", "zsh", "tcsh", "fish"];
-
 #[derive(Clone, Debug)]
 pub struct Process {
     pub member: Member,
     pub threads: u64,
     /// The stdin that its family was given. Any other pipe was made inside the service.
     pub family_stdin: Option<PipeId>,
+    /// As in ps: S is asleep.
+    pub state: char,
+    /// The signals that it has a handler for.
+    catches: SignalSet,
     pidfd: Option<Arc<PidFd>>,
 }
 
@@ -52,7 +53,14 @@ impl Process {
     /// Takes hold of whatever has `pid` now. Read its `stat` afterwards to learn what that is.
     pub fn pin(member: Member, with_pidfd: bool) -> Self {
         let pidfd = with_pidfd.then(|| PidFd::open(member.pid).ok()).flatten();
-        Self { member, threads: 1, family_stdin: None, pidfd: pidfd.map(Arc::new) }
+        Self {
+            member,
+            threads: 1,
+            family_stdin: None,
+            state: '?',
+            catches: SignalSet::EMPTY,
+            pidfd: pidfd.map(Arc::new),
+        }
     }
 
     /// Pins a pid that came from outside, as the head of its own family.
@@ -118,20 +126,43 @@ impl Process {
         Named::from(&self.member).label()
     }
 
-    pub fn pidfd(&self) -> Option<BorrowedFd<'_>> {
-        self.pidfd.as_deref().map(AsFd::as_fd)
+    pub fn pidfd(&self) -> Option<&PidFd> {
+        self.pidfd.as_deref()
+    }
+
+    pub fn to_member(&self) -> Member {
+        Member { has_pidfd: self.pidfd.is_some(), ..self.member.clone() }
     }
 
     pub fn update(&mut self, stat: Stat) {
-        self.threads = stat.num_threads.cast_unsigned();
+        (self.threads, self.state) = (stat.num_threads.cast_unsigned(), stat.state);
+        self.catches = SignalSet(stat.sigcatch);
+        let has_own_image = stat.flags & StatFlags::PF_FORKNOEXEC.bits() == 0;
         let member = &mut self.member;
-        member.start = Some(stat.starttime);
+        (member.start, member.born) = (Some(stat.starttime), procfs::birth(stat.starttime));
         member.parent = Some(Pid::from_raw(stat.ppid));
         member.group = Some(Pid::from_raw(stat.pgrp));
+        member.terminal = stat.tty_nr;
+        member.stack = Some(stat.startstack).filter(|stack| has_own_image && *stack != 0);
         member.suspended = stat.state == 'T';
-        member.ignores = SignalSet(stat.sigignore);
-        member.catches = SignalSet(stat.sigcatch);
+        (member.ignores, member.handles) = (SignalSet(stat.sigignore), self.catches);
         member.name = stat.comm;
+    }
+
+    /// Whether `stat` is this very process's, and shows it alive.
+    pub fn is_shown_by(&self, stat: &Stat) -> bool {
+        self.member.start == Some(stat.starttime) && !procfs::is_dead(stat)
+    }
+
+    /// How a process that is not our child has ended. Call this once its pidfd is readable.
+    pub fn exit_status(&self) -> Option<Status> {
+        let of_zombie = || {
+            let stat = procfs::stat_of_zombie(self.pid())?;
+            stat.exit_code.filter(|_| self.member.start == Some(stat.starttime))
+        };
+        // Its parent may reap it between the two looks.
+        let of_reaped = || self.pidfd()?.wait_status();
+        of_reaped().or_else(of_zombie).or_else(of_reaped).map(Status::decode)
     }
 
     /// Reads its state again. False once it is gone; one that cannot be read is not gone.
@@ -194,7 +225,7 @@ impl Process {
 
     pub fn has_exited(&self) -> bool {
         self.pidfd().is_some_and(|pidfd| {
-            poll(&mut [PollFd::new(pidfd, PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1)
+            poll(&mut [PollFd::new(pidfd.as_fd(), PollFlags::POLLIN)], PollTimeout::ZERO) == Ok(1)
         })
     }
 
@@ -204,7 +235,7 @@ impl Process {
 
     fn is_marked(&self, name: &std::ffi::CStr) -> bool {
         self.member.name.as_bytes() == name.to_bytes()
-            && self.member.catches == SignalSet::of(&[WRAPPER_MARK])
+            && self.catches == SignalSet::of(&[WRAPPER_MARK])
     }
 }
 
@@ -213,13 +244,6 @@ impl Process {
 pub fn check_room_to_search() -> Result<()> {
     fd::check_free(SEARCH_DESCRIPTORS)
         .map_err(|errno| Error::os("cannot look for the service", errno))
-}
-
-/// Whether a command's first word names a shell. A script's is its interpreter's.
-pub fn is_shell(first_word: &[u8]) -> bool {
-    let name = first_word.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
-    let name = name.strip_prefix(b"-").unwrap_or(name);
-    SHELLS.iter().any(|shell| shell.as_bytes() == name)
 }
 
 /// A wrapper makes its own helpers (keepers, the sentinel) with no exit signal.

@@ -3,20 +3,19 @@
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use nix::fcntl::readlinkat;
-use nix::time::{ClockId, clock_gettime};
 use nix::unistd::{Gid, Pid, Uid, geteuid, setfsgid, setfsuid};
+use procfs_core::FromRead;
 use procfs_core::process::Stat;
-use procfs_core::{FromRead, LoadAverage};
 
-use super::pace;
 use crate::signal::SignalSet;
+use crate::sys::clock::{now, uptime};
 use crate::text;
 
 /// `/proc` counts time in USER_HZ, which is 100 on x86 and Arm.
@@ -41,48 +40,22 @@ pub struct Status {
     pub switches: Option<u64>,
 }
 
-/// A moment in the order of process creation.
-#[derive(Clone, Copy, Debug)]
-pub struct Moment {
-    ticks: u64,
-    last_pid: i32,
-}
-
-impl Moment {
-    pub fn now() -> Self {
-        let load =
-            read("/proc/loadavg").ok().and_then(|text| LoadAverage::from_read(&text[..]).ok());
-        Self {
-            ticks: ticks(),
-            // gVisor always says 0.
-            last_pid: load
-                .filter(|load| load.latest_pid != 0)
-                .map_or(i32::MAX, |load| load.latest_pid.cast_signed()),
-        }
-    }
-
-    pub fn age(self) -> Duration {
-        age(self.ticks)
-    }
-
-    /// Whether the process existed by then. Within one tick, the pid decides.
-    pub fn saw(self, pid: Pid, start: u64) -> bool {
-        (start, pid.as_raw()) <= (self.ticks, self.last_pid)
-    }
-}
-
 /// Whether `/proc` is there and shows our own PID namespace. A pid read from any other names a
 /// stranger here.
 pub fn is_ours() -> bool {
     check().is_ok()
 }
 
-/// The same, with the reason if it is not.
+/// The quick half of that check, which misses only a pid that is the same in both namespaces.
+pub fn names_us() -> bool {
+    fs::read_link("/proc/self").is_ok_and(|link| link.as_os_str() == &*Pid::this().to_string())
+}
+
+/// The whole check, with the reason if it is not.
 pub fn check() -> io::Result<()> {
     static ONE_NAMESPACE: AtomicBool = AtomicBool::new(false);
     let own = Pid::this();
-    let names_us =
-        fs::read_link("/proc/self").is_ok_and(|link| link.as_os_str() == &*own.to_string());
+    let names_us = names_us();
     // Our pid can be the same number in an outer namespace. Its `/proc` then lists both.
     if names_us && !ONE_NAMESPACE.load(Ordering::Relaxed) {
         ONE_NAMESPACE.store(status(own)?.nspid.len() <= 1, Ordering::Relaxed);
@@ -95,7 +68,6 @@ pub fn check() -> io::Result<()> {
 
 /// `fs::read` would ask for the size first, and then read in tiny steps: `/proc` files have none.
 pub fn read(path: impl Into<PathBuf>) -> io::Result<Vec<u8>> {
-    pace::step();
     let mut content = Vec::with_capacity(1024);
     File::open(path.into())?.take(u64::MAX).read_to_end(&mut content)?;
     Ok(content)
@@ -104,6 +76,15 @@ pub fn read(path: impl Into<PathBuf>) -> io::Result<Vec<u8>> {
 /// The process's `stat`, with its name escaped.
 pub fn stat(pid: Pid) -> io::Result<Stat> {
     parse_stat(&read(format!("/proc/{pid}/stat"))?)
+}
+
+/// A zombie's `stat` waits for nothing, so the loop may read it. Whatever else is there is left.
+pub fn stat_of_zombie(pid: Pid) -> Option<Stat> {
+    let file =
+        File::options().read(true).custom_flags(libc::O_NONBLOCK).open(format!("/proc/{pid}/stat"));
+    let mut line = [0; 1024];
+    let length = file.and_then(|mut file| file.read(&mut line)).ok()?;
+    parse_stat(&line[..length]).ok().filter(is_dead)
 }
 
 fn parse_stat(line: &[u8]) -> io::Result<Stat> {
@@ -161,7 +142,6 @@ pub fn name(pid: Pid) -> Option<String> {
 
 /// The first words of the command line.
 pub fn arguments(pid: Pid) -> Vec<Vec<u8>> {
-    pace::step();
     let mut line = [0; 512];
     let read = File::open(format!("/proc/{pid}/cmdline")).and_then(|mut it| it.read(&mut line));
     let words = line[..read.unwrap_or(0)].split(|byte| *byte == 0);
@@ -209,7 +189,6 @@ pub fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
 
 /// What the kernel calls the file behind a descriptor.
 pub fn descriptor(pid: Pid, fd: u8) -> Option<PathBuf> {
-    pace::step();
     as_its_user(pid, || fs::read_link(format!("/proc/{pid}/fd/{fd}"))).ok()
 }
 
@@ -247,11 +226,6 @@ pub fn as_its_user<T>(pid: Pid, mut look: impl FnMut() -> io::Result<T>) -> io::
     }
 }
 
-/// The time since boot, on the clock that start times use.
-pub fn uptime() -> Duration {
-    clock_gettime(ClockId::CLOCK_BOOTTIME).map_or(Duration::ZERO, Duration::from)
-}
-
 /// The start time that a process would get now.
 pub fn ticks() -> u64 {
     (uptime().as_millis() / TICK.as_millis()) as u64
@@ -260,6 +234,11 @@ pub fn ticks() -> u64 {
 /// How long ago a process started.
 pub fn age(start: u64) -> Duration {
     uptime().saturating_sub(TICK.mul_f64(start as f64))
+}
+
+/// The end of the tick in which a process started, on the monotonic clock.
+pub fn birth(start: u64) -> Duration {
+    now().saturating_sub(age(start)) + TICK
 }
 
 /// Names this boot and this PID namespace: outside them, a pid and a start time mean nothing.
@@ -323,14 +302,5 @@ mod tests {
     fn a_zombie_leader_with_threads_is_alive() {
         assert!(is_dead(&parse_stat(&line(b"app", 'Z', 1)).unwrap()));
         assert!(!is_dead(&parse_stat(&line(b"app", 'Z', 2)).unwrap()));
-    }
-
-    #[test]
-    fn within_one_tick_the_pid_tells_who_came_first() {
-        let moment = Moment { ticks: 500, last_pid: 40 };
-        assert!(moment.saw(Pid::from_raw(900), 499));
-        assert!(moment.saw(Pid::from_raw(40), 500));
-        assert!(!moment.saw(Pid::from_raw(41), 500));
-        assert!(!moment.saw(Pid::from_raw(3), 501));
     }
 }

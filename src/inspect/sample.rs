@@ -1,77 +1,22 @@
-//! What the service is doing right now, for people to read.
+//! Taking a sample of the service: its threads by name, and its connections.
 
 use std::collections::BTreeMap;
 
 use nix::unistd::Pid;
-use serde::Serialize;
 
 use super::ports::Ports;
 use super::procfs;
 use super::threads::{self, NAME_BYTES};
-use crate::shutdown::Member;
+use crate::core::{Group, Named, Port, Sample};
 use crate::text;
 
-/// `None` is unknown, never zero.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Sample {
-    pub processes: Vec<Named>,
-    /// The largest group first.
-    pub threads: Option<Vec<Group>>,
-    pub ports: Option<Vec<Port>>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Named {
-    pub pid: i32,
-    pub name: String,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Group {
-    pub name: String,
-    pub count: usize,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Port {
-    pub port: u16,
-    pub connections: usize,
-}
-
-impl Sample {
-    /// Reads the names of each process's oldest `most_threads`, and only counts the rest.
-    pub fn take(processes: Vec<Named>, ports: &mut Ports, most_threads: usize) -> Self {
-        let pids: Vec<_> = processes.iter().map(|it| Pid::from_raw(it.pid)).collect();
-        Self {
-            processes,
-            threads: thread_groups(&pids, most_threads),
-            ports: connections(&pids, ports),
-        }
-    }
-
-    pub fn process_groups(&self) -> Vec<Group> {
-        let mut counts = BTreeMap::<&str, usize>::new();
-        self.processes.iter().for_each(|it| *counts.entry(&it.name).or_default() += 1);
-        largest_first(
-            counts.into_iter().map(|(name, count)| Group { name: name.into(), count }).collect(),
-        )
-    }
-
-    pub fn thread_count(&self) -> Option<usize> {
-        Some(self.threads.as_ref()?.iter().map(|group| group.count).sum())
-    }
-}
-
-impl Named {
-    /// "java (pid 7)".
-    pub fn label(&self) -> String {
-        format!("{} (pid {})", self.name, self.pid)
-    }
-}
-
-impl From<&Member> for Named {
-    fn from(member: &Member) -> Self {
-        Self { pid: member.pid.as_raw(), name: member.name.clone() }
+/// Reads the names of each process's oldest `most_threads`, and only counts the rest.
+pub fn take(processes: Vec<Named>, ports: &mut Ports, most_threads: usize) -> Sample {
+    let pids: Vec<_> = processes.iter().map(|it| Pid::from_raw(it.pid)).collect();
+    Sample {
+        processes,
+        threads: thread_groups(&pids, most_threads),
+        ports: connections(&pids, ports),
     }
 }
 

@@ -9,7 +9,7 @@ use nix::sys::stat::Mode;
 use nix::unistd::Pid;
 
 use super::procfs;
-use crate::shutdown::Member;
+use crate::core::Member;
 use crate::signal::Signal;
 
 /// The kernel cuts a thread's name here.
@@ -63,7 +63,7 @@ impl Glob {
             || (may_be_cut && self.beginnings.iter().any(|it| it.matches(text)))
     }
 
-    pub(crate) fn as_str(&self) -> &str {
+    pub fn as_str(&self) -> &str {
         self.whole.as_str()
     }
 }
@@ -82,8 +82,7 @@ pub(crate) fn list(pid: Pid) -> io::Result<impl Iterator<Item = Thread>> {
 
 /// Whether QUIT makes this process print its stacks and go on. Go catches QUIT too, and exits.
 pub(crate) fn dumps_on_quit(member: &Member) -> bool {
-    member.catches.contains(Signal::QUIT)
-        && list(member.pid).is_ok_and(|it| is_jvm(it.map(|it| it.name)))
+    member.handles(Signal::QUIT) && list(member.pid).is_ok_and(|it| is_jvm(it.map(|it| it.name)))
 }
 
 fn is_jvm(mut names: impl Iterator<Item = impl AsRef<[u8]>>) -> bool {

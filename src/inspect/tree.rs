@@ -1,17 +1,14 @@
 //! Finding every process of the service.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
-use std::{fs, io};
+use std::io;
 
 use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::Pid;
 
-use super::blind;
-use super::process::{Process, is_helper, is_shell};
-use super::procfs::{self, Moment};
-use crate::shutdown::{Member, Role};
+use super::process::{Process, is_helper};
+use super::{blind, clean_up, procfs};
+use crate::core::{Member, Role, Time};
 use crate::sys::process::is_child;
 
 /// Every pidfd is polled on every turn of the loop. Processes beyond these go by start time.
@@ -24,24 +21,17 @@ const SPARE_DESCRIPTORS: u64 = 32;
 pub struct Scope {
     /// Processes found earlier. They belong to the service wherever they have moved since.
     pub known: Vec<Process>,
-    /// Set in a wrapper, whose children are all the service's.
-    pub own: Option<Own>,
+    /// Set in a wrapper, whose children are all the service's: the main process's pid, and so the
+    /// number of the group that we made.
+    pub own: Option<Pid>,
     /// Leave out the descendants of main processes.
     pub only_main: bool,
-    /// When the stop signal went out.
-    pub signalled: Option<Moment>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Own {
-    /// The main process's pid, and so the number of the group that we made.
-    pub main: Pid,
-    pub main_is_alive: bool,
-    pub main_is_shell: bool,
+    /// Scripts whose trap may have left a clean-up, each with the time of the stop signal.
+    pub exited_scripts: Vec<(Member, Time)>,
 }
 
 #[derive(Default)]
-pub struct Tree {
+pub struct Found {
     pub processes: Vec<Process>,
     /// Some of them were not known before.
     pub has_grown: bool,
@@ -49,34 +39,18 @@ pub struct Tree {
     pub gap: Option<io::Error>,
 }
 
-/// Every live process of the service, with all that the routing rules ask about it.
-pub fn survey(scope: &Scope) -> Tree {
-    let mut tree = walk(scope, &mut |_| {});
-    let found = &mut tree.processes;
-    if procfs::is_ours() {
-        found.iter_mut().for_each(|process| describe(process, scope));
-        if found.iter().any(|process| process.member.reads.is_some()) {
-            for Process { member, .. } in found {
-                let outputs = [1, 2].map(|fd| procfs::descriptor(member.pid, fd));
-                member.writes = outputs.into_iter().flatten().collect();
-            }
-        }
-    }
-    tree
-}
-
 /// Every live process of the service. `visit` sees each one before its children are listed.
-pub fn walk(scope: &Scope, visit: &mut dyn FnMut(&Process)) -> Tree {
+pub fn walk(scope: &Scope, visit: &mut dyn FnMut(&mut Process)) -> Found {
     let limit = getrlimit(Resource::RLIMIT_NOFILE).map_or(0, |(soft, _)| soft);
     let held = scope.known.iter().filter(|it| it.pidfd().is_some()).count() as u64;
     // Surveys can overlap, so each takes at most half of what there is.
     let pidfds = (limit.saturating_sub(SPARE_DESCRIPTORS) / 2).min(MOST_PIDFDS);
     let mut walk = Walk::new(visit, pidfds.saturating_sub(held));
     let Err(error) = procfs::check().and_then(|()| walk.all(scope)) else {
-        return walk.tree;
+        return walk.found;
     };
-    let processes = blind::find(scope, walk.pidfds_left > 0, walk.visit);
-    Tree { processes, has_grown: false, gap: Some(error) }
+    let processes = blind::find(&scope.known, scope.own, walk.pidfds_left > 0, walk.visit);
+    Found { processes, has_grown: false, gap: Some(error) }
 }
 
 /// The live children of a process, not pinned by pidfd.
@@ -85,8 +59,8 @@ pub fn children_of(parent: &Process) -> Vec<Process> {
 }
 
 struct Walk<'a> {
-    visit: &'a mut dyn FnMut(&Process),
-    tree: Tree,
+    visit: &'a mut dyn FnMut(&mut Process),
+    found: Found,
     seen: BTreeSet<Pid>,
     pidfds_left: u64,
     /// In ticks, as start times are.
@@ -96,9 +70,9 @@ struct Walk<'a> {
 }
 
 impl<'a> Walk<'a> {
-    fn new(visit: &'a mut dyn FnMut(&Process), pidfds_left: u64) -> Self {
-        let (tree, seen, began) = (Tree::default(), BTreeSet::new(), procfs::ticks());
-        Self { visit, tree, seen, pidfds_left, began, by_parent: None }
+    fn new(visit: &'a mut dyn FnMut(&mut Process), pidfds_left: u64) -> Self {
+        let (found, seen, began) = (Found::default(), BTreeSet::new(), procfs::ticks());
+        Self { visit, found, seen, pidfds_left, began, by_parent: None }
     }
 
     fn all(&mut self, scope: &Scope) -> io::Result<()> {
@@ -111,22 +85,20 @@ impl<'a> Walk<'a> {
                 self.admit(process);
             }
         }
-        let known = self.tree.processes.len();
+        let known = self.found.processes.len();
         if let Some(own) = scope.own {
-            let mut us = Process::pin(Member::new(Pid::this(), Role::Wrapper, own.main), false);
+            let mut us = Process::pin(Member::new(Pid::this(), Role::Wrapper, own), false);
             us.family_stdin = procfs::descriptor(us.pid(), 0);
             // The newest first: a process that forks and exits in a loop is not there for long.
             for pid in self.children(&us)?.into_iter().rev() {
-                if let Some(mut child) = self.pin_child(pid, &us) {
-                    if own.main_is_alive && pid == own.main {
-                        child.member.role = Role::Main;
-                    }
-                    self.admit(child);
-                }
+                self.pin_child(pid, &us).into_iter().for_each(|child| self.admit(child));
             }
         }
+        for (script, signalled) in &scope.exited_scripts {
+            clean_up::of(script, *signalled, &self.seen).into_iter().for_each(|it| self.admit(it));
+        }
         let mut next = 0;
-        while let Some(parent) = self.tree.processes.get(next) {
+        while let Some(parent) = self.found.processes.get(next) {
             let parent = parent.clone();
             next += 1;
             if scope.only_main && parent.member.role == Role::Main {
@@ -134,14 +106,14 @@ impl<'a> Walk<'a> {
             }
             self.pinned_children(&parent).into_iter().for_each(|child| self.admit(child));
         }
-        self.tree.has_grown = self.tree.processes.len() > known;
+        self.found.has_grown = self.found.processes.len() > known;
         Ok(())
     }
 
-    fn admit(&mut self, process: Process) {
-        (self.visit)(&process);
+    fn admit(&mut self, mut process: Process) {
+        (self.visit)(&mut process);
         self.seen.insert(process.pid());
-        self.tree.processes.push(process);
+        self.found.processes.push(process);
     }
 
     fn pinned_children(&mut self, parent: &Process) -> Vec<Process> {
@@ -173,7 +145,7 @@ impl<'a> Walk<'a> {
     /// Notes a failed read, unless it only says that a process has gone, and stands in with nothing.
     fn note<T: Default>(&mut self, error: io::Error) -> T {
         if !procfs::is_gone(&error) {
-            self.tree.gap = Some(error);
+            self.found.gap = Some(error);
         }
         T::default()
     }
@@ -233,29 +205,6 @@ fn children_by_parent() -> io::Result<BTreeMap<Pid, Vec<Pid>>> {
         }
     }
     Ok(by_parent)
-}
-
-fn describe(process: &mut Process, scope: &Scope) {
-    let member = &mut process.member;
-    if let Some(first_word) = procfs::arguments(member.pid).first() {
-        member.is_shell = is_shell(first_word);
-    }
-    if let Some((moment, start)) = scope.signalled.zip(member.start) {
-        member.is_elder = moment.saw(member.pid, start);
-    }
-    let stdin = procfs::descriptor(member.pid, 0);
-    // A process that is exiting has no descriptors left, and stays what it was.
-    if let Some(stdin) = stdin {
-        let is_own = Some(&stdin) != process.family_stdin.as_ref();
-        member.reads = (is_own && is_pipe(member.pid, &stdin)).then_some(stdin);
-    }
-}
-
-fn is_pipe(pid: Pid, stdin: &Path) -> bool {
-    let is_fifo =
-        || fs::metadata(format!("/proc/{pid}/fd/0")).is_ok_and(|it| it.file_type().is_fifo());
-    stdin.as_os_str().as_encoded_bytes().starts_with(b"pipe:")
-        || (stdin.is_absolute() && stdin != Path::new("/dev/null") && is_fifo())
 }
 
 /// Leaves out each process that descends from another in the list.

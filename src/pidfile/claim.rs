@@ -13,7 +13,8 @@ use nix::unistd::{Pid, geteuid};
 
 use super::file::{Snapshot, is_at, next_state, with_suffix};
 use super::lookup::{Found, State, next_generation};
-use super::record::{Identity, Ledger, RecordFile};
+use super::record::{Identity, RecordFile};
+use super::recorder::Recorder;
 use super::{copy, survivors};
 use crate::error::{Error, Result};
 use crate::inspect::process::check_room_to_search;
@@ -150,12 +151,12 @@ impl Claim {
     }
 
     /// The first record is on disk when this returns, so no process of the service is without one.
-    pub fn ledger(&self, grace: Option<Duration>, replaces: Vec<Identity>) -> Ledger {
-        let mut ledger = Ledger::on_disk(self.state.clone(), grace);
+    pub fn recorder(&self, grace: Option<Duration>, replaces: Vec<Identity>) -> Recorder {
+        let mut recorder = Recorder::new(self.state.clone(), grace);
         let inode = self.state.metadata().ok().map(|it| it.ino());
-        ledger.update(|it| (it.inode, it.tag, it.replaces) = (inode, self.tag, replaces));
-        ledger.flush();
-        ledger
+        recorder.update(|it| (it.inode, it.tag, it.replaces) = (inode, self.tag, replaces));
+        recorder.flush();
+        recorder
     }
 
     /// Has `spawn` start the service so that it can be found without its wrapper. One that never

@@ -9,9 +9,9 @@ use nix::unistd::Pid;
 
 use super::file::Snapshot;
 use super::record::Record;
+use crate::core::Role;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
-use crate::shutdown::Role;
 use crate::text;
 
 /// For a state file that no wrapper has locked. Early records have no `inode`.

@@ -47,7 +47,7 @@ fn judge_pid(file: &Snapshot, pid: Pid) -> Result<std::result::Result<Process, S
     let is_vouched_for = file.locked_by == Some(pid);
     let file_age = file.metadata.modified().ok().and_then(|time| time.elapsed().ok());
     let file_age = file_age.filter(|_| !is_vouched_for).unwrap_or_default();
-    if file_age > procfs::uptime() + CLOCK_SLACK {
+    if file_age > crate::sys::clock::uptime() + CLOCK_SLACK {
         return Ok(Err("it was written before this boot".into()));
     }
     if file.is_locked && !is_vouched_for && is_held_from_elsewhere(file, pid) {

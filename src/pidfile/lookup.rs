@@ -11,12 +11,13 @@ use nix::unistd::Pid;
 use super::file::{self, Snapshot, check_owner, next_state};
 use super::record::{Record, RecordFile};
 use super::{copy, foreign, survivors};
+use crate::core::Ending;
+use crate::core::Role;
 use crate::error::{Error, Result};
 use crate::inspect::process::{Process, check_room_to_search};
 use crate::inspect::procfs;
 use crate::inspect::tree::topmost;
-use crate::report::{self, Ending};
-use crate::shutdown::Role;
+use crate::report;
 use crate::sys::fd::{lock_holder, try_lock};
 use crate::text;
 

@@ -6,10 +6,11 @@ mod file;
 mod foreign;
 mod lookup;
 mod record;
+mod recorder;
 mod survivors;
 
 pub(crate) use claim::{Claim, Claimed, check_writable};
 pub use file::parse;
 pub(crate) use lookup::{Files, Found, Generation, Lookup};
 pub use record::Record;
-pub(crate) use record::{Identity, Ledger, RecordFile};
+pub(crate) use record::{Identity, Outcome, RecordFile};

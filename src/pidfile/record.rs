@@ -1,32 +1,22 @@
-//! What a wrapper tells `stop` and `status`, with no control socket: one JSON object in a file.
-//!
-//! A wrapper made by `start` keeps it in `PIDFILE.state`. Any other has a memfd, which
-//! `stop` opens through `/proc`. `docs/scripts.md` has the format.
+//! The state file of a detached wrapper: one JSON object. `docs/scripts.md` has the format.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::{AsRawFd, RawFd};
-use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
-use nix::sys::memfd::{MFdFlags, memfd_create};
-use nix::time::{ClockId, clock_gettime};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
+use crate::core::{Ending, Entry, Killer, Stage, Time, Verdict};
 use crate::duration::millis;
-use crate::error::Error;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
-use crate::report::{self, Ending, Killer, Verdict};
-use crate::worker::Worker;
+use crate::signal::Signal;
 
-const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 1;
 const SUFFIX: &str = ".state";
-const MEMFD: &str = "lameduck.state";
-const LARGEST: usize = 16 * 1024;
+pub(super) const LARGEST: usize = 16 * 1024;
 /// Keeps the record within `LARGEST`.
 const MOST_PROCESSES: usize = 100;
 
@@ -74,19 +64,7 @@ pub struct Outcome {
 /// A record to read. It stays readable after its wrapper has gone.
 pub struct RecordFile(pub(super) File);
 
-/// A wrapper's own record.
-pub struct Ledger {
-    record: Record,
-    file: Option<Arc<File>>,
-    /// A file on disk is written off the loop's thread, since a disk can hang.
-    worker: Option<Worker>,
-}
-
 impl Record {
-    fn new(grace: Option<Duration>) -> Self {
-        Self { lameduck_state: VERSION, grace_ms: grace.map(millis), ..Self::default() }
-    }
-
     pub fn parse(content: &[u8]) -> Option<Self> {
         let mut record: Self = serde_json::from_slice(content).ok()?;
         // The message is shown again, and the file may be somebody else's.
@@ -97,14 +75,9 @@ impl Record {
         Some(record)
     }
 
-    /// The time to its deadline, once it has one.
-    pub(crate) fn left(&self) -> Option<Duration> {
-        Some(Duration::from_millis(self.deadline_ms?).saturating_sub(monotonic()))
-    }
-
-    pub(crate) fn begin_shutdown(&mut self, grace: Option<Duration>) {
-        self.stopping = true;
-        self.deadline_ms = grace.map(|grace| millis(monotonic() + grace));
+    /// With `None`, the shutdown has been called off.
+    pub(crate) fn set_stopping(&mut self, deadline: Option<Option<Time>>) {
+        (self.stopping, self.deadline_ms) = (deadline.is_some(), deadline.flatten().map(millis));
     }
 
     pub(crate) fn set_processes(&mut self, processes: impl Iterator<Item = Identity>) {
@@ -119,9 +92,8 @@ impl Identity {
     }
 }
 
-impl From<&Verdict> for Outcome {
-    fn from(verdict: &Verdict) -> Self {
-        let message = report::verdict_message(verdict);
+impl Outcome {
+    pub fn new(verdict: &Verdict, message: String) -> Self {
         Self {
             outcome: verdict.ending,
             exit_code: verdict.exit_code,
@@ -152,7 +124,7 @@ impl RecordFile {
         }
     }
 
-    /// Looks among a live wrapper's descriptors.
+    /// Looks among a live wrapper's descriptors. Under `run`, version 0.1 kept its record in a memfd.
     pub fn of_wrapper(wrapper: Pid) -> Option<Self> {
         let mut found = None;
         let _ = procfs::descriptors(wrapper, |number, target| {
@@ -174,6 +146,24 @@ impl RecordFile {
         (0..2).find_map(|_| Record::parse(&self.content()))
     }
 
+    /// What it says of a shutdown, as a journal would.
+    pub fn entries(&self) -> impl Iterator<Item = Entry> + use<> {
+        let record = self.read().unwrap_or_default();
+        let deadline = record.deadline_ms.map(Time::from_millis);
+        let stopping =
+            record.stopping.then_some(Entry::Stopping { stage: Stage::Countdown, deadline });
+        let verdict = record.verdict.map(|theirs| Verdict {
+            ending: theirs.outcome,
+            exit_code: theirs.exit_code,
+            signal: theirs.killed_by.map(|_| Signal::KILL),
+            killer: theirs.killed_by,
+            reason: (theirs.outcome >= Ending::Killed)
+                .then(|| format!("its wrapper says: {}", theirs.message)),
+            ..Verdict::default()
+        });
+        stopping.into_iter().chain(verdict.map(|verdict| Entry::Verdict(verdict.into())))
+    }
+
     /// Whether it holds nothing that overwriting would lose. A power cut can leave NULs.
     pub(super) fn is_blank_or_ours(&self) -> bool {
         self.content().iter().all(|byte| *byte == 0) || self.read().is_some()
@@ -185,61 +175,6 @@ impl RecordFile {
         let _ = (&self.0).take(LARGEST as u64).read_to_end(&mut content);
         content
     }
-}
-
-impl Ledger {
-    pub fn in_memory(grace: Option<Duration>) -> Self {
-        let file = memfd_create(MEMFD, MFdFlags::MFD_CLOEXEC).ok().map(File::from).map(Arc::new);
-        Self { record: Record::new(grace), file, worker: None }
-    }
-
-    pub(super) fn on_disk(file: Arc<File>, grace: Option<Duration>) -> Self {
-        let (epoch, wrapper) = (procfs::epoch(), Pid::this().as_raw());
-        let record = Record { epoch, wrapper, ..Record::new(grace) };
-        Self { record, file: Some(file), worker: Some(Worker::default()) }
-    }
-
-    pub fn descriptor(&self) -> Option<RawFd> {
-        self.file.as_deref().map(File::as_raw_fd)
-    }
-
-    pub fn is_on_disk(&self) -> bool {
-        self.worker.is_some()
-    }
-
-    pub fn update(&mut self, change: impl FnOnce(&mut Record)) {
-        change(&mut self.record);
-        let (Some(file), record) = (self.file.clone(), self.record.clone()) else {
-            return;
-        };
-        let save = move || {
-            if let Err(error) = write(&file, &record) {
-                report::warn(&Error::os("cannot write the state file", error).message);
-            }
-        };
-        match &self.worker {
-            Some(worker) => worker.run(save),
-            None => save(),
-        }
-    }
-
-    /// Waits a short while for the updates to be written.
-    pub fn flush(&self) {
-        self.worker.iter().for_each(|worker| worker.finish(Duration::from_secs(1)));
-    }
-}
-
-/// One write that covers the old content, so a crash never leaves half a record.
-fn write(file: &File, record: &Record) -> io::Result<()> {
-    let mut content = serde_json::to_vec(record)?;
-    let old_length = (file.metadata()?.len() as usize).min(LARGEST);
-    content.resize(content.len().max(old_length.saturating_sub(1)), b' ');
-    content.push(b'\n');
-    file.write_all_at(&content, 0)
-}
-
-fn monotonic() -> Duration {
-    clock_gettime(ClockId::CLOCK_MONOTONIC).map_or(Duration::ZERO, Duration::from)
 }
 
 #[cfg(test)]

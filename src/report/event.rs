@@ -2,102 +2,26 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::inspect::sample::{Named, Sample};
-use crate::signal::Signal;
+use crate::core::{Announcement, Named, Progress, Sample, Verdict};
 
 pub enum Event<'a> {
-    Stopping(&'a Stopping),
-    Progress(&'a Progress<'a>),
+    Stopping(&'a Announcement),
+    Progress(&'a Progress),
     Verdict(&'a Verdict),
-    Started { wrapper: i32, main: &'a Named, ready: bool },
+    Started {
+        wrapper: i32,
+        main: &'a Named,
+        ready: bool,
+    },
     Status(&'a Status),
+    /// A start or an end with its time, for the log of a detached wrapper.
+    Dated(&'a str),
     Note(&'a str),
     Warning(&'a str),
     Error(&'a str),
     Log(log::Level, &'a str),
-}
-
-pub struct Stopping {
-    pub request: Request,
-    pub targets: Vec<Named>,
-    pub grace: Option<Duration>,
-    /// False if the deadline only makes `stop` fail.
-    pub kills: bool,
-    /// The targets are wrappers, whose own deadlines apply.
-    pub delegated: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Request {
-    pub cause: Cause,
-    /// The stop signal.
-    pub signal: Signal,
-}
-
-/// Why a shutdown began.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    Signal(Signal),
-    CtrlC,
-    /// `stop` or `restart`.
-    Command,
-    /// The main process exited with this code, and left others behind.
-    Exit(u8),
-    NotReady,
-}
-
-pub struct Progress<'a> {
-    pub stage: Stage,
-    pub elapsed: Duration,
-    pub left: Option<Duration>,
-    pub sample: &'a Sample,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Stage {
-    Hook,
-    Delay,
-    Drain,
-    Countdown,
-}
-
-#[derive(Clone, Debug)]
-pub struct Verdict {
-    pub ending: Ending,
-    /// From the request. `None` if there was none.
-    pub elapsed: Option<Duration>,
-    /// What the wrapper exits with, before `--remap-exit`. Unknown for a foreign process.
-    pub exit_code: Option<u8>,
-    pub killer: Option<Killer>,
-    /// Why it failed, or why it was killed early.
-    pub reason: Option<String>,
-    /// What was still running at the end of the grace.
-    pub remaining: Option<Sample>,
-    pub unsignalled: Vec<Named>,
-    pub unkillable: Vec<Named>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ending {
-    Graceful,
-    Killed,
-    /// The main process ended with no request.
-    Exited,
-    /// Something is still running.
-    Failed,
-}
-
-/// Who sent SIGKILL.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Killer {
-    Lameduck,
-    Oom,
-    Other,
 }
 
 pub struct Status {
@@ -121,33 +45,12 @@ pub enum State {
 }
 
 impl Event<'_> {
-    pub(super) fn is_bad_news(&self) -> bool {
+    pub(super) fn outlives_quiet(&self) -> bool {
         match self {
-            Self::Warning(_) | Self::Error(_) => true,
-            Self::Verdict(verdict) => {
-                verdict.killer.is_some()
-                    || matches!(verdict.ending, Ending::Killed | Ending::Failed)
-            }
+            Self::Warning(_) | Self::Error(_) | Self::Dated(_) => true,
+            Self::Verdict(verdict) => verdict.is_bad_news(),
             Self::Stopping(_) | Self::Progress(_) | Self::Started { .. } => false,
             Self::Status(_) | Self::Note(_) | Self::Log(..) => false,
-        }
-    }
-}
-
-impl Verdict {
-    pub fn new(ending: Ending, elapsed: Option<Duration>) -> Self {
-        let (exit_code, killer, reason, remaining, unsignalled, unkillable) = Default::default();
-        Self { ending, elapsed, exit_code, killer, reason, remaining, unsignalled, unkillable }
-    }
-}
-
-impl Ending {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Graceful => "graceful",
-            Self::Killed => "killed",
-            Self::Exited => "exited",
-            Self::Failed => "failed",
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{Cause, Event, text};
+use super::event::Event;
+use super::text;
+use crate::core::{AtZero, Cause, Sample};
 use crate::duration::millis;
-use crate::inspect::sample::Sample;
 
 /// How long a list may be. The counts beside the lists are complete.
 const LONGEST_LIST: usize = 20;
@@ -21,22 +22,27 @@ pub fn object(event: &Event) -> Value {
             };
             let fields = json!({
                 "cause": cause,
-                "signal": it.request.signal.to_string(),
+                "signal": it.server.as_ref().map_or(it.request.signal, |(_, signal)| *signal).to_string(),
                 "processes": cut(&it.targets),
-                "grace_ms": it.grace.map(millis),
+                "grace_ms": it.deadline.map(|(grace, _)| millis(grace)),
+                "platform": match it.deadline {
+                    Some((_, AtZero::WaitOn(platform))) => Some(platform.name().to_ascii_lowercase()),
+                    Some(_) | None => None,
+                },
             });
             ("stopping", fields, None)
         }
         Event::Progress(it) => {
             let (elapsed, left) = (millis(it.elapsed), it.left.map(millis));
             let fields = json!({"phase": it.stage, "elapsed_ms": elapsed, "left_ms": left});
-            ("progress", fields, Some(it.sample))
+            ("progress", fields, Some(&it.sample))
         }
         Event::Verdict(it) => {
             let fields = json!({
                 "outcome": it.ending,
                 "elapsed_ms": it.elapsed.map(millis),
                 "exit_code": it.exit_code,
+                "signal": it.signal.map(|signal| signal.to_string()),
                 "killed_by": it.killer,
                 "unsignalled": cut(&it.unsignalled),
                 "unkillable": cut(&it.unkillable),
@@ -58,7 +64,7 @@ pub fn object(event: &Event) -> Value {
             });
             ("status", fields, it.sample.as_ref())
         }
-        Event::Note(_) => ("note", json!({}), None),
+        Event::Note(_) | Event::Dated(_) => ("note", json!({}), None),
         Event::Warning(_) => ("warning", json!({}), None),
         Event::Error(_) => ("error", json!({}), None),
         Event::Log(level, _) => {

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use nix::unistd::{getpgrp, tcgetpgrp};
 use terminal_size::terminal_size_of;
 
-use super::{Progress, style, text, writer};
+use super::{style, text, writer};
+use crate::core::Progress;
 
 const BAR_CELLS: usize = 20;
 const ERASE: &str = "\r\x1b[K";

@@ -3,6 +3,7 @@
 mod event;
 mod json;
 mod live;
+mod notice;
 pub mod summary;
 pub mod systemd;
 mod text;
@@ -11,14 +12,17 @@ mod writer;
 use std::io::Write;
 use std::sync::OnceLock;
 
-pub use event::{
-    Cause, Ending, Event, Killer, Progress, Request, Stage, State, Status, Stopping, Verdict,
-};
+pub use event::{Event, State, Status};
 pub use live::LiveLine;
-pub use text::{remaining, verdict_message};
+pub use text::verdict_message;
 pub use writer::flush;
 
+use crate::core::Notice;
+
+type Copier = Box<dyn Fn(&str, bool) + Send + Sync>;
+
 static STYLE: OnceLock<Style> = OnceLock::new();
+static COPIER: OnceLock<Copier> = OnceLock::new();
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
@@ -49,17 +53,33 @@ pub fn style() -> Style {
 
 /// Queues an event for stderr. Never blocks.
 pub fn emit(event: &Event) {
-    if !style().quiet || event.is_bad_news() {
+    if !style().quiet || event.outlives_quiet() {
         writer::send(format!("{}{}", live::erase(), line(event)).into());
     }
 }
 
 pub fn note(message: &str) {
-    emit(&Event::Note(message));
+    say(message, false);
 }
 
 pub fn warn(message: &str) {
-    emit(&Event::Warning(message));
+    say(message, true);
+}
+
+/// `hook` is the label of the hook that it is about, if any.
+pub fn notice(notice: &Notice, hook: &str) {
+    let (message, is_warning) = notice::words(notice, hook);
+    say(&message, is_warning);
+}
+
+/// Has `copier` called with every later note and warning, and with whether it is a warning.
+pub fn copy_to(copier: impl Fn(&str, bool) + Send + Sync + 'static) {
+    let _ = COPIER.set(Box::new(copier));
+}
+
+fn say(message: &str, is_warning: bool) {
+    COPIER.get().inspect(|copier| copier(message, is_warning));
+    emit(&if is_warning { Event::Warning(message) } else { Event::Note(message) });
 }
 
 /// An event in the chosen format, with its newline.

@@ -9,7 +9,8 @@ use nix::errno::Errno;
 use nix::sys::stat::fstat;
 use nix::unistd::{AccessFlags, access};
 
-use super::{Event, Verdict, line, warn};
+use super::{Event, line, warn};
+use crate::core::Verdict;
 use crate::error::Error;
 use crate::text;
 

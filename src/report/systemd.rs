@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::time::Duration;
 
-use super::{Event, text};
+use super::event::Event;
+use super::text;
 
 /// Time for SIGKILL to work and for the verdict, on top of the grace.
 const MARGIN: Duration = Duration::from_secs(10);
@@ -17,8 +18,13 @@ pub fn ready() {
     send("READY=1\n");
 }
 
-/// Shows `event` as the unit's status, and asks systemd to wait for `needed` more.
-pub fn status(event: &Event, needed: Option<Duration>) {
+/// Shows `event` as the unit's status.
+pub fn status(event: &Event) {
+    send(&format!("STATUS={}\n", text::message(event)));
+}
+
+/// The same, and asks systemd to wait for `needed` more.
+pub fn extend(event: &Event, needed: Option<Duration>) {
     let extension = (needed.unwrap_or(OPEN_ENDED) + MARGIN).as_micros();
     send(&format!("STATUS={}\nEXTEND_TIMEOUT_USEC={extension}\n", text::message(event)));
 }

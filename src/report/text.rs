@@ -1,11 +1,16 @@
 //! Events as sentences.
 
 use std::fmt::Write;
+use std::time::SystemTime;
 
-use super::{Cause, Ending, Event, Killer, Progress, Stage, Status, Stopping, Verdict};
+use super::event::{Event, Status};
+use crate::core::{
+    Announcement, AtZero, Cause, Ending, Group, Killer, Named, Port, Progress, Sample, Stage,
+    Verdict,
+};
 use crate::duration;
-use crate::inspect::sample::{Group, Named, Port, Sample};
-use crate::text::{brief, count};
+use crate::signal::Signal;
+use crate::text::{brief, count, one_line};
 
 /// How many thread groups, and how many processes or ports, a line names.
 const GROUPS: usize = 5;
@@ -19,7 +24,9 @@ pub fn severity(event: &Event) -> String {
         Event::Error(_) => "error: ".into(),
         Event::Log(level, _) => level.as_str().to_ascii_lowercase() + ": ",
         Event::Stopping(_) | Event::Progress(_) | Event::Verdict(_) => String::new(),
-        Event::Started { .. } | Event::Status(_) | Event::Note(_) => String::new(),
+        Event::Started { .. } | Event::Status(_) | Event::Dated(_) | Event::Note(_) => {
+            String::new()
+        }
     }
 }
 
@@ -33,25 +40,38 @@ pub fn message(event: &Event) -> String {
             format!("started {} under wrapper {wrapper}{ready}", main.label())
         }
         Event::Status(it) => status(it),
-        Event::Note(it) | Event::Warning(it) | Event::Error(it) | Event::Log(_, it) => (*it).into(),
+        Event::Dated(it)
+        | Event::Note(it)
+        | Event::Warning(it)
+        | Event::Error(it)
+        | Event::Log(_, it) => (*it).into(),
     }
 }
 
-fn stopping(event: &Stopping) -> String {
+fn stopping(event: &Announcement) -> String {
     let targets = labels(&event.targets, NAMES);
     let mut line = match event.request.cause {
         Cause::Signal(signal) => format!("{signal} received, stopping {targets}"),
         Cause::CtrlC => format!("SIGINT received, stopping {targets}"),
-        Cause::Command if event.delegated => format!("stopping {targets} through its wrapper"),
+        Cause::Command if event.is_delegated => format!("stopping {targets} through its wrapper"),
+        Cause::Command if event.server.is_some() => format!("stopping {targets}"),
         Cause::Command => format!("stopping {targets} with {}", event.request.signal),
         Cause::Exit(code) => format!("{targets} exited with {code}, stopping what it left behind"),
         Cause::NotReady => format!("not ready in time, stopping {targets}"),
     };
-    line += &match (event.grace.map(duration::exact), event.kills) {
-        (Some(grace), true) => format!(", SIGKILL in {grace}"),
-        (Some(grace), false) => format!(", giving up in {grace}"),
-        (None, _) if event.delegated => ", whose deadline applies".into(),
-        (None, _) => ", with no deadline".into(),
+    line += &match &event.server {
+        Some((server, signal)) if event.targets == [server.clone()] => format!(" with {signal}"),
+        Some((server, signal)) => format!(" and {} with {signal}", server.name),
+        None => String::new(),
+    };
+    line += &match event.deadline.map(|(grace, at_zero)| (duration::exact(grace), at_zero)) {
+        Some((grace, AtZero::Kill)) => format!(", SIGKILL in {grace}"),
+        Some((grace, AtZero::Fail)) => format!(", giving up in {grace}"),
+        Some((grace, AtZero::WaitOn(platform))) => {
+            format!("; {}'s deadline applies, {grace} by default", platform.name())
+        }
+        None if event.is_delegated => ", whose deadline applies".into(),
+        None => ", with no deadline".into(),
     };
     if event.request.cause == Cause::CtrlC {
         line += " (Ctrl+C again kills now)";
@@ -70,19 +90,23 @@ pub fn progress(event: &Progress) -> String {
         Stage::Drain => "draining, ",
         Stage::Countdown => "",
     };
-    format!("{time}, {stage}{}", remaining(event.sample))
+    format!("{time}, {stage}{}", remaining(&event.sample))
 }
 
 pub fn verdict_message(verdict: &Verdict) -> String {
-    let mut line = String::from(match (verdict.ending, verdict.killer) {
-        (Ending::Failed, _) => "failed",
-        (_, Some(Killer::Oom)) => "killed by the OOM killer (out of memory)",
-        (_, Some(Killer::Other)) => "killed by somebody else's SIGKILL",
-        (Ending::Exited, Some(Killer::Lameduck)) => "what was left behind was killed with SIGKILL",
-        (Ending::Graceful | Ending::Killed, Some(Killer::Lameduck)) => "killed with SIGKILL",
-        (Ending::Exited, None) if verdict.elapsed.is_none() => "exited",
-        (Ending::Graceful | Ending::Killed | Ending::Exited, None) => "stopped",
-    });
+    let mut line = match (verdict.ending, verdict.killer, verdict.signal) {
+        (Ending::Failed, ..) => "failed".into(),
+        (_, Some(Killer::Oom), _) => "killed by the OOM killer (out of memory)".into(),
+        (_, Some(Killer::Other), _) => "killed by somebody else's SIGKILL".into(),
+        (Ending::Exited, Some(Killer::Lameduck), _) => {
+            "what was left behind was killed with SIGKILL".into()
+        }
+        (_, Some(Killer::Lameduck), _) => "killed with SIGKILL".into(),
+        (_, None, Some(Signal::KILL)) => "killed by a SIGKILL whose sender is unknown".into(),
+        (_, None, Some(signal)) => format!("crashed with {signal}"),
+        (Ending::Exited, None, None) if verdict.elapsed.is_none() => "exited".into(),
+        (Ending::Graceful | Ending::Killed | Ending::Exited, None, None) => "stopped".into(),
+    };
     let parts = [
         verdict.elapsed.map(|elapsed| format!(" after {}", duration::tenths(elapsed))),
         verdict.exit_code.map(|code| format!(", exit {code}")),
@@ -97,7 +121,7 @@ pub fn verdict_message(verdict: &Verdict) -> String {
             labels(&verdict.unsignalled, if verdict.unsignalled.len() > NAMES { 1 } else { NAMES })
         );
     }
-    line
+    one_line(&line)
 }
 
 /// What a progress line or a verdict says is still running.
@@ -137,7 +161,9 @@ fn status(status: &Status) -> String {
             _ => brief(ports.iter().map(connections), IN_STATUS),
         });
         let processes = format!("{}: {}", sample.processes.len(), processes(sample, IN_STATUS));
-        let uptime = status.uptime.map(duration::rounded);
+        let since = |uptime| duration::date(SystemTime::now() - uptime);
+        let uptime =
+            status.uptime.map(|it| format!("{}, since {}", duration::rounded(it), since(it)));
         let rows = [
             ("uptime", uptime),
             ("processes", Some(processes)),
@@ -182,7 +208,7 @@ mod tests {
 
     fn line(sample: &Sample) -> String {
         let (elapsed, left) = (Duration::from_millis(1002), Some(Duration::from_millis(28_998)));
-        progress(&Progress { stage: Stage::Countdown, elapsed, left, sample })
+        progress(&Progress { stage: Stage::Countdown, elapsed, left, sample: sample.clone() })
     }
 
     #[test]

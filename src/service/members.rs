@@ -1,87 +1,90 @@
-//! The processes of the service that are known to be alive.
+//! The processes of the service that are known to be alive, each held so that it can be signalled.
 
-use std::collections::BTreeMap;
-use std::os::fd::{AsRawFd, BorrowedFd, RawFd};
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 
-use nix::errno::Errno;
 use nix::unistd::Pid;
 
-use super::courier::Courier;
+use crate::core::{Named, Role, Tree};
+use crate::error::describe;
 use crate::inspect::process::Process;
-use crate::shutdown::{Member, Role};
-use crate::signal::Signal;
-use crate::sys::kill::{self, Note};
+use crate::report;
+use crate::sys::process::{Status, is_child};
 
-#[derive(Default)]
 pub struct Members {
     by_pid: BTreeMap<Pid, Process>,
-    courier: Courier,
+    has_warned: bool,
 }
 
 impl Members {
-    pub fn processes(&self) -> impl Iterator<Item = &Process> {
-        self.by_pid.values()
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = &Member> {
-        self.processes().map(|process| &process.member)
-    }
-
-    /// The members that do the service's work: all but other lameducks that wrap it.
-    pub fn workers(&self) -> impl Iterator<Item = &Member> {
-        self.iter().filter(|it| it.role != Role::Wrapper)
+    pub fn new(processes: impl IntoIterator<Item = Process>) -> Self {
+        Self {
+            by_pid: processes.into_iter().map(|process| (process.pid(), process)).collect(),
+            has_warned: false,
+        }
     }
 
     pub fn get(&self, pid: Pid) -> Option<&Process> {
         self.by_pid.get(&pid)
     }
 
-    /// The members whose parent is none of the others.
-    pub fn topmost(&self) -> impl Iterator<Item = &Member> {
-        self.iter().filter(|it| it.parent.is_some_and(|parent| !self.by_pid.contains_key(&parent)))
+    pub fn pids(&self) -> impl Iterator<Item = Pid> {
+        self.by_pid.keys().copied()
     }
 
-    /// Takes in a survey that started from the processes `asked` about. Some of what it
-    /// found may have exited since.
+    pub fn select(&self, pids: &[Pid]) -> Vec<Process> {
+        pids.iter().filter_map(|pid| self.get(*pid)).cloned().collect()
+    }
+
+    /// The members that do the service's work: all but other lameducks that wrap it.
+    pub fn workers(&self) -> Vec<Named> {
+        let members = self.by_pid.values().map(|process| &process.member);
+        members.filter(|member| member.role != Role::Wrapper).map(Named::from).collect()
+    }
+
+    pub fn tree(&self) -> Tree {
+        self.by_pid.iter().map(|(pid, process)| (*pid, process.to_member())).collect()
+    }
+
+    /// Takes in a survey that started from the processes `asked` about. The loop may have seen some
+    /// of them exit since. One that it is about to see exit stays, so that its fate is learned.
     pub fn merge(&mut self, asked: &[Pid], found: Vec<Process>) {
-        asked.iter().for_each(|pid| self.remove(*pid));
-        self.by_pid.extend(
-            found.into_iter().filter(|it| !it.has_exited()).map(|process| (process.pid(), process)),
-        );
+        let gone: BTreeSet<_> = asked.iter().filter(|pid| !self.by_pid.contains_key(pid)).collect();
+        for pid in asked {
+            if !is_child(*pid) && self.get(*pid).is_some_and(|process| !process.has_exited()) {
+                self.remove(*pid);
+            }
+        }
+        let alive = found.into_iter().filter(|process| !gone.contains(&process.pid()));
+        self.by_pid.extend(alive.map(|process| (process.pid(), process)));
     }
 
     pub fn remove(&mut self, pid: Pid) {
         self.by_pid.remove(&pid);
     }
 
-    /// Forgets the processes whose pid is free. Of one with no pidfd, only a survey would tell.
-    pub fn remove_reaped(&mut self) {
-        self.by_pid.retain(|pid, _| kill::probe(*pid) != Err(Errno::ESRCH));
-    }
-
     /// Each is readable once its process has exited.
     pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
-        self.processes().filter_map(Process::pidfd)
+        self.by_pid.values().filter_map(|process| process.pidfd().map(AsFd::as_fd))
     }
 
-    /// Forgets the processes whose descriptor is `readable`. True if there were any.
-    pub fn remove_exited(&mut self, readable: &[RawFd]) -> bool {
-        let before = self.by_pid.len();
-        if !readable.is_empty() {
-            self.by_pid
-                .retain(|_, it| it.pidfd().is_none_or(|fd| !readable.contains(&fd.as_raw_fd())));
-        }
-        self.by_pid.len() < before
+    /// Forgets the processes whose descriptor is `readable`, and says how they ended, the newest
+    /// first. Our own children are left to be reaped.
+    pub fn remove_exited(&mut self, readable: &[RawFd]) -> Vec<(Pid, Option<Status>)> {
+        let is_readable = |process: &Process| {
+            process.pidfd().is_some_and(|pidfd| readable.contains(&pidfd.as_fd().as_raw_fd()))
+        };
+        let exited = self.by_pid.values().rev().filter(|it| is_readable(it) && !is_child(it.pid()));
+        let deaths: Vec<_> = exited.map(|process| (process.pid(), process.exit_status())).collect();
+        deaths.iter().for_each(|(pid, _)| self.remove(*pid));
+        deaths
     }
 
-    pub fn signal(&self, pid: Pid, signal: Signal, note: Option<Note>) {
-        self.get(pid).inspect(|process| self.courier.send(process, signal, note));
-    }
-
-    /// Signals those of `pids` that can be signalled with no look at `/proc`.
-    pub fn signal_held(&self, pids: &[Pid], signal: Signal) {
-        for process in pids.iter().filter_map(|pid| self.get(*pid)).filter(|it| it.is_held()) {
-            let _ = process.signal(signal, None);
+    pub fn warn_of_gap(&mut self, gap: Option<&io::Error>) {
+        if let Some(cause) = gap.filter(|_| !self.has_warned).map(describe) {
+            self.has_warned = true;
+            report::warn(&format!("descendants cannot be seen ({cause}), and may be left running"));
         }
     }
 }

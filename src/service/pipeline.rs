@@ -7,8 +7,9 @@ use nix::unistd::Pid;
 use super::target::Target;
 use crate::error::{Error, Result};
 use crate::inspect::ports::Ports;
-use crate::inspect::process::{Process, is_shell};
+use crate::inspect::process::Process;
 use crate::inspect::procfs;
+use crate::inspect::program::is_shell;
 use crate::inspect::tree::{self, Scope, ancestors};
 
 /// Programs that only pass lines on, or feed a server its input.

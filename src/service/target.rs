@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use nix::unistd::Pid;
 
 use super::pipeline::check_not_a_filter;
+use crate::core::Named;
+use crate::core::Role;
 use crate::error::{Error, Kind, Result};
 use crate::inspect::ports::{listeners_on, sockets_of};
-use crate::inspect::process::{Identity, Process, check_room_to_search, is_shell};
+use crate::inspect::process::{Identity, Process, check_room_to_search};
 use crate::inspect::procfs;
-use crate::inspect::sample::Named;
+use crate::inspect::program::is_shell;
 use crate::inspect::tree::{self, ancestors, children_of};
 use crate::pidfile::{Files, Found, Generation, Lookup};
-use crate::shutdown::Role;
 use crate::sys::kill;
 use crate::text;
 

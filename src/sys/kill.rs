@@ -17,6 +17,8 @@ pub enum Note {
     KillNow = 0x6c64_0002,
     /// This SIGINT is a Ctrl+C.
     CtrlC = 0x6c64_0003,
+    /// There is a request in the journal.
+    Ask = 0x6c64_0004,
 }
 
 /// A descriptor that names one process for good, and is readable once that has ended.
@@ -25,7 +27,7 @@ pub struct PidFd(OwnedFd);
 
 impl Note {
     pub(super) fn from_value(value: usize) -> Option<Self> {
-        let mut all = [Self::Stop, Self::KillNow, Self::CtrlC].into_iter();
+        let mut all = [Self::Stop, Self::KillNow, Self::CtrlC, Self::Ask].into_iter();
         all.find(|note| *note as usize == value)
     }
 }
@@ -41,6 +43,25 @@ impl PidFd {
     /// Since Linux 6.9, a number that no other process has until the next boot.
     pub fn inode(&self) -> Option<u64> {
         nix::sys::stat::fstat(&self.0).ok().map(|stat| stat.st_ino)
+    }
+
+    /// Since Linux 6.15, the wait status of a process that somebody has reaped.
+    pub fn wait_status(&self) -> Option<i32> {
+        /// The first version of the kernel's `struct pidfd_info`.
+        #[repr(C)]
+        #[derive(Default)]
+        struct Info {
+            mask: u64,
+            unused: [u32; 13],
+            exit_code: i32,
+        }
+        const GET_INFO: u32 = 0xc040_ff0b;
+        const EXIT: u64 = 1 << 3;
+        let mut info = Info { mask: EXIT, ..Info::default() };
+        // SAFETY: `info` is live, and has the size that the request names.
+        let result =
+            unsafe { libc::syscall(libc::SYS_ioctl, self.0.as_raw_fd(), GET_INFO, &mut info) };
+        (result == 0 && info.mask & EXIT != 0).then_some(info.exit_code)
     }
 
     pub fn send(&self, signal: Signal, note: Option<Note>) -> nix::Result<()> {

@@ -1,11 +1,13 @@
 //! System calls that std and nix lack, or that they cannot make with a real-time signal.
 
+pub mod clock;
 pub mod env;
 pub mod fd;
 pub mod heap;
 pub mod keeper;
 pub mod kill;
 pub mod process;
+pub mod resumer;
 pub mod sentinel;
 pub mod signals;
 pub mod spawn;

@@ -24,7 +24,7 @@ pub enum Reaped {
 }
 
 impl Status {
-    pub(super) fn decode(raw: c_int) -> Self {
+    pub fn decode(raw: c_int) -> Self {
         let signal = |number| Signal::new(number).unwrap_or(Signal::KILL);
         if libc::WIFSTOPPED(raw) {
             Self::Suspended(signal(libc::WSTOPSIG(raw)))

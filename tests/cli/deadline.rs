@@ -10,7 +10,7 @@ use crate::common::*;
 
 /// One test for both claims, since each takes half a minute.
 #[test]
-fn a_plain_stop_kills_at_30_s_unless_the_wrapper_was_given_longer() {
+fn a_plain_stop_kills_at_45_s_unless_the_wrapper_was_given_longer() {
     isolate!();
     let (_, patient) = start("--grace 2m", "");
     let patient_stop = spawn("lameduck stop --pidfile app.pid");
@@ -18,7 +18,7 @@ fn a_plain_stop_kills_at_30_s_unless_the_wrapper_was_given_longer() {
 
     let plain = Puppet::start("plain");
     let limit = Duration::from_secs(60);
-    takes(ms(30_000), || stop("", plain.pid()).wait_for(limit)).exits(0);
+    takes(ms(45_000), || stop("", plain.pid()).wait_for(limit)).exits(0);
     assert!(!plain.is_alive());
 
     patient.gets_only(&["TERM"]);
@@ -61,7 +61,7 @@ fn a_bare_number_is_seconds() {
 #[test]
 fn the_first_line_gives_the_grace() {
     isolate!();
-    let cases = [("", "30s"), ("-t 45", "45s"), ("-t '1m 5s'", "1m|65s")];
+    let cases = [("", "45s"), ("-t 40", "40s"), ("-t '1m 5s'", "1m|65s")];
     for (options, shown) in cases {
         let (wrapper, _) = wrap(options, "obey");
         wrapper.signal("TERM");

@@ -13,11 +13,11 @@ fn wrap_with(variables: &str, options: &str, steps: &str) -> (Process, Puppet) {
 #[test]
 fn variables_stand_in_for_flags() {
     isolate!();
-    let variables = "LAMEDUCK_GRACE=45s LAMEDUCK_SIGNAL=USR1 LAMEDUCK_STOP_ON=HUP,USR2 \
+    let variables = "LAMEDUCK_GRACE=40s LAMEDUCK_SIGNAL=USR1 LAMEDUCK_STOP_ON=HUP,USR2 \
         LAMEDUCK_REMAP_EXIT=9 LAMEDUCK_SUMMARY=verdict LAMEDUCK_PRE_STOP='echo hook a,b >> journal'";
     let (wrapper, _) = wrap_with(variables, "", "on=USR1:exit=9");
     wrapper.signal("USR2");
-    wrapper.wait().exits(0).says("SIGKILL in 45s");
+    wrapper.wait().exits(0).says("SIGKILL in 40s");
     journal::assert_order(&["hook a,b", "app got USR1"]);
     assert!(files::exists("verdict"));
 }
@@ -26,8 +26,8 @@ fn variables_stand_in_for_flags() {
 fn the_flag_wins() {
     isolate!();
     let variables = "LAMEDUCK_GRACE=nonsense LAMEDUCK_POST_STOP='touch variable'";
-    let (wrapper, _) = wrap_with(variables, "-t 45 --post-stop 'touch flag'", "obey");
-    terminate(&wrapper).exits(0).says("SIGKILL in 45s");
+    let (wrapper, _) = wrap_with(variables, "-t 40 --post-stop 'touch flag'", "obey");
+    terminate(&wrapper).exits(0).says("SIGKILL in 40s");
     assert!(files::exists("flag") && !files::exists("variable"));
 }
 
@@ -37,7 +37,7 @@ fn an_empty_variable_is_unset() {
     let names = ["GRACE", "SIGNAL", "ALL", "PRE_STOP", "USER", "SUMMARY", "LOG_LEVEL"];
     let variables = names.map(|name| format!("LAMEDUCK_{name}=")).join(" ");
     let (wrapper, _) = wrap_with(&variables, "", "obey");
-    terminate(&wrapper).exits(0).says("SIGKILL in 30s");
+    terminate(&wrapper).exits(0).says("SIGKILL in 45s");
 }
 
 #[test]
@@ -104,10 +104,10 @@ fn every_option_in_the_help_has_a_variable_and_a_bad_value_is_refused_by_name() 
 #[test]
 fn only_the_grace_reaches_the_service_and_hooks() {
     isolate!();
-    let variables = "LAMEDUCK_GRACE=45s LAMEDUCK_DELAY=1s LAMEDUCK_LOG_LEVEL=off OTHER=kept";
+    let variables = "LAMEDUCK_GRACE=40s LAMEDUCK_DELAY=1s LAMEDUCK_LOG_LEVEL=off OTHER=kept";
     let line = format!("env {variables} LAMEDUCK_POST_STOP='env > seen' lameduck env");
     for seen in [run(&line).exits(0).stdout, files::read("seen")] {
-        assert!(seen.contains("LAMEDUCK_GRACE=45s") && seen.contains("OTHER=kept"));
+        assert!(seen.contains("LAMEDUCK_GRACE=40s") && seen.contains("OTHER=kept"));
         let leaks = "LAMEDUCK_DELAY|LAMEDUCK_LOG_LEVEL|LAMEDUCK_POST_STOP";
         assert!(!mentions(&seen, leaks), "{seen}");
     }
@@ -116,7 +116,7 @@ fn only_the_grace_reaches_the_service_and_hooks() {
 #[test]
 fn nested_wrappers_run_a_hook_once() {
     isolate!();
-    let variables = "LAMEDUCK_GRACE=45s LAMEDUCK_PRE_STOP='echo hook ran >> journal'";
+    let variables = "LAMEDUCK_GRACE=40s LAMEDUCK_PRE_STOP='echo hook ran >> journal'";
     let (outer, _) = wrap_with(variables, "-- lameduck", "obey");
     terminate(&outer).exits(0);
     assert_eq!(journal::entries("hook ran").len(), 1);

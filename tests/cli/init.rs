@@ -106,13 +106,13 @@ fn if_the_wrapper_is_killed_the_service_gets_its_stop_signal() {
 #[test]
 fn an_outer_wrapper_without_a_grace_leaves_the_deadline_to_the_inner_one() {
     isolate!();
-    let (outer, app) = wrap("-- lameduck --grace 45s", "");
+    let (outer, app) = wrap("-- lameduck --grace 50s", "");
     outer.signal("TERM");
     app.await_signal("TERM");
     app.gets_only(&["TERM"]);
     app.exit(0);
     let finished = outer.wait().exits(0);
-    finished.says("SIGKILL in 45s").omits("SIGKILL in 30s");
+    finished.says("SIGKILL in 50s").omits("SIGKILL in 45s");
 }
 
 #[test]

@@ -55,20 +55,21 @@ fn a_new_command_that_cannot_work_leaves_the_old_service_running() {
 }
 
 #[test]
-fn the_old_wrapper_stops_by_its_own_settings_and_the_options_are_the_new_ones() {
+fn the_old_wrapper_keeps_its_signal_and_gains_the_steps_that_it_lacks() {
     isolate!();
-    let (_, old) = start("--signal USR1 --pre-stop 'echo hook old >> journal'", "");
-    let options = "-t 60ms --signal USR2 --pre-stop 'echo hook new >> journal'";
-    let restart = restart(options, "puppet new on=USR2:exit=0");
-    old.await_signal("USR1");
-    old.gets_only(&["USR1"]);
+    let shared = "--pre-stop 'echo hook shared >> journal'";
+    let (_, old) = start(&format!("{shared} --pre-stop 'echo hook old >> journal'"), "");
+    let options = format!("-t 1m --signal USR2 {shared} --pre-stop 'echo hook new >> journal'");
+    let restart = restart(&options, "puppet new on=USR2:exit=0");
+    old.await_signal("TERM");
+    old.gets_only(&["TERM"]);
     old.exit(0);
     restart.wait().exits(0);
-    assert_eq!(journal::entries("hook"), ["old"]);
+    assert_eq!(journal::entries("hook"), ["new", "shared", "old"]);
 
     Puppet::ready("new");
     run("lameduck stop --pidfile app.pid").exits(0);
-    assert!(files::read("app.log").contains("SIGKILL in 60ms"));
+    assert!(files::read("app.log").contains("SIGKILL in 1m"));
 }
 
 #[test]

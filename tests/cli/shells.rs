@@ -65,34 +65,27 @@ fn a_background_job_ignores_int_and_so_gets_term() {
 }
 
 #[test]
-fn the_child_of_a_shell_that_traps_term_gets_it_when_only_the_reserve_is_left() {
+fn a_service_behind_a_deferred_trap_is_told_at_once() {
     isolate!();
     for shell in SHELLS {
         let script = "trap 'echo trap ran >> journal' TERM; puppet app obey; exit 4";
-        let (wrapper, _) = behind(shell, "--grace 60300ms --reserve 1m", script);
-        takes(ms(300), || terminate(&wrapper)).exits(4);
+        let (wrapper, _) = behind(shell, "--grace 1h", script);
+        terminate(&wrapper).exits(4);
         journal::assert_order(&["app got TERM", "trap ran"]);
     }
 }
 
 #[test]
-fn a_shell_that_traps_term_keeps_its_child_until_then() {
-    isolate!();
-    let (wrapper, app) = behind("bash", "--grace 1h", "trap : TERM; puppet app; true");
-    wrapper.signal("TERM");
-    wrapper.await_saying("received");
-    app.gets_only(&[]);
-}
-
-#[test]
-fn a_clean_up_that_a_trap_started_is_left_alone() {
+fn a_script_whose_trap_has_run_is_left_to_it_also_in_the_reserve() {
     isolate!();
     let script = "trap 'puppet cleanup; exit 0' TERM; puppet app & wait";
-    let (wrapper, app) = behind("bash", "--grace 60300ms --reserve 1m", script);
+    let (wrapper, app) = behind("bash", "--grace 60050ms --reserve 1m", script);
     wrapper.signal("TERM");
     let cleanup = Puppet::ready("cleanup");
-    app.await_signal("TERM");
     cleanup.gets_only(&[]);
+    app.has_got(&[]);
+    cleanup.exit(0);
+    app.await_signal("TERM");
 }
 
 #[test]

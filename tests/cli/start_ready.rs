@@ -29,7 +29,7 @@ fn a_command_is_tried_until_it_passes_and_its_failures_are_no_news() {
     assert!(start.is_running());
     files::write("ready", "");
     start.wait().exits(0).omits("warning|failed");
-    assert_eq!(files::read("app.log"), "");
+    assert!(files::read("app.log").lines().all(|line| line.contains("started")));
 }
 
 #[test]

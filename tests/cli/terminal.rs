@@ -42,7 +42,7 @@ fn ctrl_z_and_fg_work_and_ctrl_c_still_counts_down() {
         suspend_and_resume(&terminal, &app);
         worker.tell("nothing");
         terminal.press(CTRL_C);
-        terminal.await_text("SIGKILL in 30s");
+        terminal.await_text("SIGKILL in 45s");
         assert_last_exit_code(&terminal, 7);
     }
 }
@@ -159,7 +159,7 @@ fn reports_get_through_tostop_while_the_service_has_the_terminal() {
     terminal.enter("stty tostop; lameduck -- puppet app print=hello");
     let app = Puppet::ready("app");
     signal::send(procfs::parent(app.pid()).unwrap(), "TERM");
-    terminal.await_text("SIGKILL in 30s");
+    terminal.await_text("SIGKILL in 45s");
     app.await_signal("TERM");
     app.exit(7);
     assert_last_exit_code(&terminal, 7);

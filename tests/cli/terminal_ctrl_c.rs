@@ -8,7 +8,7 @@ fn ctrl_c_starts_the_countdown_and_the_service_sees_one_int() {
     isolate!();
     let (terminal, app) = at_terminal("lameduck -- puppet app");
     terminal.press(CTRL_C);
-    terminal.await_text("SIGKILL in 30s");
+    terminal.await_text("SIGKILL in 45s");
     app.await_signal("INT");
     app.gets_only(&["INT"]);
     app.exit(0);

@@ -150,7 +150,7 @@ fn a_delay_may_reach_the_reserve_but_not_eat_into_it() {
     run("lameduck --grace 30s --delay 25s --reserve 5s true").exits(0);
     is_refused("lameduck --grace 30s --delay 6s --reserve 25s", "reserve");
     is_refused("lameduck --grace 30s --reserve 31s", "reserve");
-    is_refused(&format!("lameduck start {FILES} --delay 21s"), "reserve");
+    is_refused(&format!("lameduck start {FILES} --delay 31s"), "reserve");
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn stop_refuses_a_bad_setting_before_it_signals() {
     isolate!();
     let app = unwrapped("");
     for option in
-        ["--grace soon", "--delay 29s", "-s CHLD", "--port 80", "--pidfile a", "-TREM", "word"]
+        ["--grace soon", "--delay 44s", "-s CHLD", "--port 80", "--pidfile a", "-TREM", "word"]
     {
         stop(option, app.pid()).wait().exits(2);
     }

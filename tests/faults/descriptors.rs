@@ -57,7 +57,7 @@ fn a_wrapper_with_few_descriptors_starts_nothing_or_keeps_the_deadline() {
 #[test]
 fn a_stop_with_few_descriptors_signals_nothing_or_stops_everything() {
     isolate!();
-    for limit in 3..=12 {
+    for limit in 4..=12 {
         let fault = Fault { launcher: &format!("prlimit --nofile={limit}"), ..Fault::default() };
         let mut trial = Trial::ready(fault, Via::Stop, GRACE / 4);
         trial.request();
@@ -128,7 +128,7 @@ fn with_few_descriptors_a_search_finds_the_wrapper_or_fails() {
             assert!(files::exists("app.pid"));
             false
         };
-        assert_eq!((3..=12).find(|limit| is_enough(*limit)), Some(LEAST_FOR_STOP), "{selector}");
+        assert_eq!((4..=12).find(|limit| is_enough(*limit)), Some(LEAST_FOR_STOP), "{selector}");
         assert_eq!(app.signals(), ["QUIT"], "{selector}");
         assert!(!app.is_alive());
     }

@@ -1,0 +1,116 @@
+//! Which deaths count as the service's own: the main process's, and those of its stand-ins.
+//!
+//! A start script or a launcher is only a front. The workers behind it stand in for it, and so do
+//! the daemons that a wrapper follows.
+
+use std::collections::BTreeSet;
+
+use nix::unistd::Pid;
+
+use super::event::Death;
+use super::member::{Member, Role, Tree};
+use super::verdict::Crash;
+use crate::core::Named;
+use crate::signal::{Signal, SignalSet};
+use crate::sys::process::Status;
+
+/// Dying of these is no crash, as systemd sees it too.
+const CLEAN: SignalSet = SignalSet::of(&[Signal::TERM, Signal::INT, Signal::HUP, Signal::PIPE]);
+
+#[derive(Default)]
+pub struct Fates {
+    /// How a main process ended, if that is known.
+    pub main: Option<Status>,
+    pub crash: Option<Crash>,
+    /// The processes that have only fronts above them.
+    exposed: BTreeSet<Pid>,
+    /// The families whose main process has gone, and was a front.
+    fronted: BTreeSet<Pid>,
+    /// An exposed process has died of this signal, or (`None`) nobody knows how.
+    hints: BTreeSet<Option<Signal>>,
+}
+
+impl Fates {
+    /// Notes who stands in for whom. What a script starts after the stop signal is its clean-up.
+    pub fn survey(&mut self, tree: &Tree, predates_signal: impl Fn(&Member) -> bool) {
+        let mut members: Vec<_> = tree.values().filter(|member| predates_signal(member)).collect();
+        members.sort_unstable_by_key(|member| (member.start, member.pid));
+        self.exposed.retain(|pid| tree.contains_key(pid));
+        for member in members {
+            let is_exposed = match member.parent.and_then(|parent| tree.get(&parent)) {
+                _ if member.role == Role::Main => true,
+                Some(parent) => parent.is_launcher() && self.exposed.contains(&parent.pid),
+                None => self.fronted.contains(&member.family),
+            };
+            if is_exposed {
+                self.exposed.insert(member.pid);
+            }
+        }
+    }
+
+    /// The family's main process has ended, and what is left stands in for it.
+    pub fn expose(&mut self, family: Pid) {
+        self.fronted.insert(family);
+    }
+
+    /// The main process is a lameduck, whose exit code of 128+N is a true report.
+    pub fn trust_exit_code(&mut self) {
+        self.hints.insert(None);
+    }
+
+    /// Takes in the death of a main process. `asked` holds the signals sent to stop the service.
+    pub fn main_ended(&mut self, main: &Member, death: Death, asked: SignalSet, is_followed: bool) {
+        self.main = death.status.or(self.main);
+        let signal = death.status.and_then(signal_of);
+        if main.is_launcher() || is_followed || signal.is_some_and(|signal| asked.contains(signal))
+        {
+            self.expose(main.family);
+        }
+        // A script passes its child's fate on as 128+N, which is all that old kernels show of it.
+        let passed_on = match death.status {
+            Some(Status::Exited(code @ 129..)) => Signal::new(i32::from(code) - 128),
+            Some(_) | None => None,
+        };
+        let is_true = |signal: &Signal| {
+            let is_oom = death.oom == Some(true) && *signal == Signal::KILL;
+            is_oom || self.hints.contains(&None) || self.hints.contains(&Some(*signal))
+        };
+        self.note(None, signal.or(passed_on.filter(is_true)), death, asked);
+    }
+
+    /// Takes in any other death. A process that no survey saw is an orphan that a wrapper reaped.
+    pub fn other_ended(&mut self, member: Option<&Member>, death: Death, asked: SignalSet) {
+        let counts = member
+            .map_or(asked == SignalSet::EMPTY && !self.fronted.is_empty(), |member| {
+                member.is_worker() && self.exposed.contains(&member.pid)
+            });
+        if !counts {
+            return;
+        }
+        let signal = death.status.and_then(signal_of);
+        if death.status.is_none() || signal.is_some() {
+            self.hints.insert(signal);
+        }
+        let unseen = Named { pid: death.pid.as_raw(), name: "a daemon".into() };
+        self.note(Some(member.map_or(unseen, Named::from)), signal, death, asked);
+    }
+
+    fn note(
+        &mut self,
+        stand_in: Option<Named>,
+        signal: Option<Signal>,
+        death: Death,
+        asked: SignalSet,
+    ) {
+        if let Some(signal) = signal.filter(|signal| !CLEAN.union(asked).contains(*signal)) {
+            self.crash.get_or_insert(Crash { stand_in, signal, oom: death.oom });
+        }
+    }
+}
+
+fn signal_of(status: Status) -> Option<Signal> {
+    match status {
+        Status::Killed(signal) => Some(signal),
+        Status::Exited(_) | Status::Suspended(_) => None,
+    }
+}

@@ -1,0 +1,112 @@
+//! When to sample the service during a shutdown, and when to say what was found.
+
+use std::time::Duration;
+
+use super::action::{Action, Progress};
+use super::journal::Stage;
+use super::sample::Sample;
+use super::timing::{Time, earliest, fires};
+
+/// The first line comes this long after the request, and lines about a change this far apart.
+const SECOND: Duration = Duration::from_secs(1);
+const REDRAW: Duration = Duration::from_millis(200);
+/// Sampling thousands of processes every second would take a noticeable share of a core.
+const REST_FACTOR: u32 = 100;
+
+pub struct Reporter {
+    began: Time,
+    /// `--progress`. Zero repeats nothing.
+    every: Duration,
+    /// Samples are taken on a grid from the request, so that the seconds count down evenly.
+    /// `None` while one is under way.
+    sample_at: Option<Time>,
+    /// The grid time of the sample under way.
+    sampling_for: Time,
+    /// Only `stop` at its own terminal redraws.
+    redraw_at: Option<Time>,
+    last_line: Option<(Time, Stage, Sample)>,
+    pub latest: Option<Sample>,
+}
+
+impl Reporter {
+    pub fn new(began: Time, every: Duration, redraws: bool) -> Self {
+        Self {
+            began,
+            every,
+            sample_at: Some(began + if redraws { REDRAW } else { SECOND }),
+            sampling_for: began,
+            redraw_at: redraws.then_some(began + REDRAW),
+            last_line: None,
+            latest: None,
+        }
+    }
+
+    pub fn next_wake(&self) -> Option<Time> {
+        earliest([self.sample_at, self.redraw_at])
+    }
+
+    /// Takes a sample now, unless one is under way.
+    pub fn hurry(&mut self, now: Time) {
+        self.sample_at = self.sample_at.map(|at| at.min(now));
+    }
+
+    pub fn tick(&mut self, stage: Stage, deadline: Option<Time>, now: Time, out: &mut Vec<Action>) {
+        if let Some(at) = self.sample_at.take_if(|at| *at <= now) {
+            self.sampling_for = at;
+            out.push(Action::Sample);
+        }
+        if fires(&mut self.redraw_at, now) {
+            self.redraw_at = Some(now + REDRAW);
+            let progress = self.progress(stage, deadline, now).filter(|_| self.draws_in(stage));
+            out.extend(progress.map(Action::Redraw));
+        }
+    }
+
+    /// Takes in a sample, and returns it as a progress line if it is worth one.
+    pub fn sampled(
+        &mut self,
+        (sample, cost): (Sample, Duration),
+        (stage, deadline): (Stage, Option<Time>),
+        now: Time,
+    ) -> Option<Action> {
+        let step =
+            if self.every.is_zero() { SECOND } else { self.every.clamp(SECOND / 10, SECOND) };
+        let rested = now + (cost * REST_FACTOR).min(self.every.max(SECOND));
+        let steps = (rested - self.began).div_duration_f64(step) as u32 + 1;
+        self.sample_at = Some(self.began + step * steps);
+        // A service that has only its wrapper left has nothing to show.
+        sample.processes.first()?;
+        self.latest = Some(sample);
+        let progress = self.progress(stage, deadline, now)?;
+        if self.draws_in(stage) {
+            return Some(Action::Redraw(progress));
+        }
+        self.is_worth_a_line(&progress).then(|| {
+            self.last_line = Some((self.sampling_for, stage, progress.sample.clone()));
+            Action::Progress(progress)
+        })
+    }
+
+    /// A hook may be writing to the terminal.
+    fn draws_in(&self, stage: Stage) -> bool {
+        self.redraw_at.is_some() && stage != Stage::Hook
+    }
+
+    fn progress(&self, stage: Stage, deadline: Option<Time>, now: Time) -> Option<Progress> {
+        let left = deadline.map(|deadline| deadline.saturating_sub(now));
+        Some(Progress { stage, elapsed: now - self.began, left, sample: self.latest.clone()? })
+    }
+
+    fn is_worth_a_line(&self, progress: &Progress) -> bool {
+        let at = self.sampling_for;
+        match &self.last_line {
+            _ if progress.left.is_some_and(|left| left < SECOND / 2) => false,
+            None => at >= self.began + SECOND,
+            Some((then, stage, sample)) => {
+                let has_changed = *stage != progress.stage || !sample.is_like(&progress.sample);
+                (has_changed && at >= *then + SECOND)
+                    || (!self.every.is_zero() && at >= *then + self.every)
+            }
+        }
+    }
+}

@@ -1,0 +1,292 @@
+//! Who is told to stop, and when. Each process that needs the stop signal gets it once in all,
+//! counting what its parent passed on, and as early as is safe.
+
+mod order;
+mod rules;
+mod scene;
+
+use std::collections::BTreeMap;
+
+use nix::unistd::Pid;
+
+use self::rules::{Approach, Turn};
+pub use self::scene::Scene;
+use self::scene::{History, Record, SecondSignal, Stance, Told, When};
+use super::action::{Action, Watch};
+use super::event::{Answer, Reaction};
+use super::journal::Entry;
+use super::member::{Member, Program};
+use super::request::{Cause, Request};
+use super::timing::Time;
+use crate::core::Named;
+use crate::signal::{Signal, SignalSet};
+
+/// A watch covers this many processes at most. The rest are left in doubt.
+const MOST_WATCHED: usize = 64;
+
+pub struct Routing {
+    history: History,
+    /// When the first signal went out.
+    pub opened_at: Option<Time>,
+    /// Every signal that has been sent to stop a process.
+    pub sent: SignalSet,
+    pub watches_running: usize,
+    /// A reader may have caught up by the next survey.
+    pub awaits_reader: bool,
+    newly_told: Vec<i32>,
+}
+
+impl Routing {
+    pub fn new(request: Request, all: bool) -> Self {
+        let (records, fed_pipes, has_told_handler) = Default::default();
+        Self {
+            history: History { request, all, records, fed_pipes, has_told_handler },
+            opened_at: None,
+            sent: SignalSet::EMPTY,
+            watches_running: 0,
+            awaits_reader: false,
+            newly_told: Vec::new(),
+        }
+    }
+
+    pub fn tell_all(&mut self, all: bool) {
+        self.history.all = all;
+    }
+
+    pub fn was_told(&self, member: &Member) -> bool {
+        self.history.records.get(&member.pid).is_some_and(Record::is_told)
+    }
+
+    pub fn predates_signal(&self, member: &Member) -> bool {
+        self.history.records.get(&member.pid).is_none_or(|record| record.predates_signal)
+    }
+
+    /// The first well-known server, and the signal that it gets instead.
+    pub fn server(&self, scene: &Scene) -> Option<(Named, Signal)> {
+        let is_reached =
+            |member: &Member| scene.parent(member).is_none_or(|parent| parent.is_launcher());
+        let mut reached = scene.members.iter().filter(|member| is_reached(member));
+        let (member, server) = reached.find_map(|it| Some((it, self.history.server(it)?)))?;
+        (server.signal != Signal::TERM).then(|| (Named::from(*member), server.signal))
+    }
+
+    /// Takes in a survey, before the signal or after it.
+    pub fn observe(&mut self, scene: &Scene) {
+        let history = &mut self.history;
+        history.records.retain(|pid, record| {
+            let is_same =
+                |member: &Member| record.start.zip(member.start).is_none_or(|(a, b)| a == b);
+            scene.get(*pid).is_some_and(is_same)
+        });
+        for member in &scene.members {
+            history.fed_pipes.extend(member.writes.iter().cloned());
+            let script = scene.parent(member).filter(|parent| parent.program == Program::Script);
+            let script = script.map(|script| (script.pid, history.handles(script)));
+            let predates_signal = self.opened_at.is_none_or(|at| member.born <= at);
+            let new = Record { predates_signal, ..Record::default() };
+            let record = history.records.entry(member.pid).or_insert(new);
+            (record.start, record.script) = (member.start, script.or(record.script));
+        }
+    }
+
+    /// Goes on where a wrapper has left off, which has `told` these. The kernel may have sent its
+    /// `main` process the stop signal too.
+    pub fn inherit(&mut self, told: &[i32], main: Option<Pid>) {
+        main.inspect(|pid| self.history.edit(*pid, |record| record.told = Told::Maybe(None)));
+        for pid in told {
+            self.history.edit(Pid::from_raw(*pid), |record| {
+                (record.told, record.stance) = (Told::ByParent, Stance::Handling);
+            });
+        }
+    }
+
+    /// Sends the signals that are due. Call `observe` with the same scene first.
+    pub fn route(&mut self, scene: &Scene, out: &mut Vec<Action>) {
+        self.opened_at.get_or_insert(scene.now);
+        self.awaits_reader = false;
+        let (mut waits, mut turns) = (BTreeMap::new(), BTreeMap::new());
+        for member in &scene.members {
+            if self.history.of(member).is_told() {
+                self.follow_up(member, scene, out);
+                continue;
+            }
+            if rules::is_told_with_the_rest(member, scene, &self.history) {
+                self.tell(member, self.history.signal_for(member), Stance::Handling, scene, out);
+                continue;
+            }
+            let turn = rules::turn(member, scene, &self.history);
+            if !scene.has_come(turn.when) {
+                continue;
+            }
+            let is_main = member.pid == member.family;
+            let wait = (!is_main).then(|| order::wait(member, turn.yields, scene, &self.history));
+            match wait.flatten() {
+                Some(wait) if !scene.has_come(wait.limit) => {
+                    waits.insert(member.pid, wait);
+                    turns.insert(member.pid, (*member, turn));
+                }
+                None if !is_main && !self.has_caught_up(member, turn, scene) => {}
+                Some(_) | None => self.approach(member, turn, scene, out),
+            }
+        }
+        for pid in order::circle_breakers(&waits, scene) {
+            self.approach(turns[&pid].0, turns[&pid].1, scene, out);
+        }
+        self.continue_suspended(scene, out);
+        if !self.newly_told.is_empty() {
+            out.push(Action::Publish(Entry::Told(std::mem::take(&mut self.newly_told))));
+        }
+    }
+
+    /// Takes in what a watch has seen.
+    pub fn watched(&mut self, reaction: Reaction) {
+        self.watches_running -= 1;
+        let answer_of = |pid| reaction.answers.iter().find(|it| it.0 == pid).map(|it| it.1);
+        for (pid, naps) in &reaction.untouched {
+            self.history.edit(*pid, |record| {
+                // Only a trap that is still running is likely to tell it later.
+                let may_follow =
+                    |(script, traps)| traps && answer_of(script) != Some(Answer::Exited);
+                if !record.is_told() {
+                    record.told = if record.script.is_some_and(may_follow) {
+                        Told::Maybe(*naps)
+                    } else {
+                        Told::No
+                    };
+                }
+            });
+        }
+        for pid in &reaction.passed {
+            self.newly_told.push(pid.as_raw());
+            self.history.edit(*pid, |record| {
+                (record.told, record.stance) = (Told::ByParent, Stance::Handling);
+            });
+        }
+        for (pid, answer) in reaction.answers {
+            let stance = match answer {
+                Answer::Deferred(child) => Stance::Deferred(child),
+                Answer::Exited | Answer::Handling => Stance::Handling,
+            };
+            self.history.edit(pid, |record| record.stance = stance);
+            // It may have started the child after the last survey, but not after the signal.
+            if let Answer::Deferred(child) = answer {
+                self.history.records.entry(child).or_default().predates_signal = true;
+            }
+        }
+    }
+
+    fn has_caught_up<'a>(&mut self, member: &'a Member, turn: Turn, scene: &Scene<'a>) -> bool {
+        let earlier =
+            self.history.of(member).quiet.filter(|(work, _)| Some(*work) == member.work_done);
+        let quiet = earlier.or(member.work_done.map(|work| (work, scene.now)));
+        self.history.edit(member.pid, |record| record.quiet = quiet);
+        let idle = quiet.map(|(_, since)| scene.now.saturating_sub(since));
+        let has =
+            scene.has_come(order::after_input(member, turn.yields, idle, scene, &self.history));
+        self.awaits_reader |= !has;
+        has
+    }
+
+    fn approach<'a>(
+        &mut self,
+        member: &'a Member,
+        turn: Turn,
+        scene: &Scene<'a>,
+        out: &mut Vec<Action>,
+    ) {
+        match rules::approach(member, turn, scene, &self.history) {
+            Approach::PassOver(stance) => {
+                self.history.edit(member.pid, |record| record.stance = stance)
+            }
+            Approach::Tell(signal, stance) => self.tell(member, signal, stance, scene, out),
+        }
+    }
+
+    fn tell<'a>(
+        &mut self,
+        member: &'a Member,
+        signal: Signal,
+        stance: Stance,
+        scene: &Scene<'a>,
+        out: &mut Vec<Action>,
+    ) {
+        let reacts = stance == Stance::Handling && member.handles(signal);
+        // The end of a child that only keeps a script alive lets the script's trap run.
+        let is_keep_alive = matches!(member.program, Program::Sleep(_) | Program::Follower);
+        let waiting_script = scene.parent(member).filter(|parent| {
+            is_keep_alive && self.history.of(parent).stance == Stance::Deferred(member.pid)
+        });
+        let second_signal = self.history.server(member).and_then(|server| {
+            let follows_workers = server.reloads && !scene.children(member).is_empty();
+            Some(SecondSignal { signal: server.then?, follows_workers })
+        });
+        self.history.edit(member.pid, |record| {
+            (record.told, record.stance, record.second_signal) =
+                (Told::ByUs, stance, second_signal);
+            record.was_continued = false;
+        });
+        self.history.has_told_handler |= reacts || member.start.is_none();
+        self.sent = self.sent.with(signal);
+        self.newly_told.push(member.pid.as_raw());
+
+        let parent = waiting_script.or(reacts.then_some(member));
+        match parent.and_then(|parent| Some((parent.pid, self.cast_doubt(parent, scene)?))) {
+            Some((parent, children)) => {
+                self.watches_running += 1;
+                // The watch continues it, or there would be nothing to see.
+                self.history.edit(parent, |record| record.was_continued = true);
+                out.push(Action::Watch(Watch { target: member.pid, signal, parent, children }));
+            }
+            None => out.push(Action::Signal(member.pid, signal)),
+        }
+    }
+
+    /// Notes that `parent` may pass the signal on. Returns the processes to watch, if it is worth a
+    /// watch. One with no handler needs none: if it lives, it was not told.
+    fn cast_doubt<'a>(&mut self, parent: &'a Member, scene: &Scene<'a>) -> Option<Vec<Pid>> {
+        let is_script = parent.program == Program::Script;
+        let history = &mut self.history;
+        let is_open = |it: &Member| !history.of(it).is_told() && history.handles(it);
+        let reach =
+            |it: &Member| it.pid == parent.pid || (is_script && it.program == Program::Script);
+        let near = scene.below(parent, reach);
+        let watched: Vec<_> =
+            near.iter().filter(|it| is_open(it)).map(|it| it.pid).take(MOST_WATCHED).collect();
+        let has_own_handler =
+            |it: &Member| scene.parent(it).is_some_and(|own| history.handles(own));
+        let below = scene.below(parent, |it| reach(it) || watched.contains(&it.pid));
+        let doubted: Vec<_> = below
+            .into_iter()
+            .filter(|it| is_open(it) && (watched.contains(&it.pid) || has_own_handler(it)))
+            .collect();
+        for member in doubted {
+            history.edit(member.pid, |record| record.told = Told::Maybe(member.naps));
+        }
+        let is_spread = history.all || history.request.cause == Cause::CtrlC;
+        (!is_spread && (is_script || !watched.is_empty())).then_some(watched)
+    }
+
+    fn follow_up(&mut self, server: &Member, scene: &Scene, out: &mut Vec<Action>) {
+        let has_old_workers = || scene.children(server).iter().any(|it| self.predates_signal(it));
+        let is_due = |it: &SecondSignal| {
+            scene.has_come(When::Reserve) || (it.follows_workers && !has_old_workers())
+        };
+        if let Some(SecondSignal { signal, .. }) =
+            self.history.of(server).second_signal.filter(is_due)
+        {
+            self.history.edit(server.pid, |record| record.second_signal = None);
+            out.push(Action::Signal(server.pid, signal));
+        }
+    }
+
+    /// A suspended worker is continued too, so that its master can stop it. A watch continues what
+    /// it has suspended itself.
+    fn continue_suspended(&mut self, scene: &Scene, out: &mut Vec<Action>) {
+        for member in scene.members.iter().filter(|it| it.suspended && self.watches_running == 0) {
+            if !self.history.of(member).was_continued {
+                self.history.edit(member.pid, |record| record.was_continued = true);
+                out.push(Action::Signal(member.pid, Signal::CONT));
+            }
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! The phases before the stop signal.
+
+use std::time::Duration;
+
+use super::{PATIENCE, Phase, Shutdown};
+use crate::core::action::{Action, Notice};
+use crate::core::event::Reading;
+use crate::core::handover;
+use crate::core::routing::Scene;
+use crate::core::service::{Context, Side};
+use crate::core::timing::{Time, earliest, fires};
+use crate::core::verdict::Failure;
+
+/// How long the stop signal waits for a survey once the reserve has begun.
+const PATIENCE_IN_RESERVE: Duration = Duration::from_millis(100);
+
+impl Shutdown {
+    pub fn look(&mut self, cx: &mut Context) {
+        cx.service.surveys.want();
+        if cx.service.side == Side::Wrapper
+            && cx.service.fates.main.is_none()
+            && cx.service.wrappers.is_empty()
+        {
+            cx.out.push(Action::Glance);
+        }
+    }
+
+    /// The main process has turned out to be another lameduck.
+    pub fn delegate(&mut self, cx: &mut Context) {
+        self.own = handover::own_part(&self.plan, cx.service);
+        self.surveyed(cx);
+    }
+
+    pub fn listed(&mut self, cx: &mut Context) {
+        if !std::mem::replace(&mut self.has_asked_for_ports, true) {
+            cx.out.push(Action::FindPorts(self.own.drain.ports.clone()));
+        }
+        if self.phase == Phase::Survey {
+            self.impatient_at = earliest([self.impatient_at, Some(cx.now + PATIENCE)]);
+        }
+    }
+
+    /// The service is known well enough to route by.
+    pub fn surveyed(&mut self, cx: &mut Context) {
+        self.routing.observe(&Scene::new(cx.service.own().collect(), self.deadline, cx.now));
+        match self.phase {
+            Phase::Look => {
+                self.has_looked = true;
+                self.end_look_if_ready(cx);
+            }
+            Phase::Survey => self.enter(Phase::Countdown, cx),
+            Phase::Countdown => self.route(cx),
+            Phase::Hook(_) | Phase::Delay | Phase::Drain | Phase::Killing | Phase::Done => {}
+        }
+    }
+
+    pub fn ports_found(&mut self, cx: &mut Context) {
+        self.has_ports = true;
+        if self.phase == Phase::Look {
+            self.end_look_if_ready(cx);
+        }
+    }
+
+    pub(super) fn end_look_if_ready(&mut self, cx: &mut Context) {
+        // `stop` is not in a hurry, and wants the ports for its progress lines.
+        let needs_ports = self.own.drain.is_on() || cx.service.side == Side::Caller;
+        if self.has_looked && (self.has_ports || !needs_ports) {
+            self.enter(Phase::Hook(0), cx);
+        }
+    }
+
+    pub fn hook_ended(&mut self, passed: bool, cx: &mut Context) {
+        let Phase::Hook(index) = self.phase else { return };
+        match passed || !self.required.contains(&self.own.pre_stop[index]) {
+            true => self.enter(Phase::Hook(index + 1), cx),
+            false => self.fail(Failure::Refused, cx),
+        }
+    }
+
+    pub fn drain_read(&mut self, reading: Reading, cx: &mut Context) {
+        if self.phase == Phase::Drain && self.draining.is_ended_by(reading, cx.now) {
+            self.enter(Phase::Survey, cx);
+        }
+    }
+
+    /// The timers of the phases before the stop signal.
+    pub(super) fn hold(&mut self, cx: &mut Context) {
+        let is_cut = self.is_in_reserve(cx.now);
+        match self.phase {
+            Phase::Look if fires(&mut self.impatient_at, cx.now) || is_cut => {
+                self.enter(Phase::Hook(0), cx)
+            }
+            Phase::Delay if cx.now >= self.entered + self.own.delay => self.enter(Phase::Drain, cx),
+            Phase::Hook(_) | Phase::Delay | Phase::Drain if is_cut => self.cut_short(cx),
+            Phase::Drain if self.draining.starts_reading(cx.now) => {
+                cx.out.push(Action::ReadDrain(self.own.drain.clone()));
+            }
+            Phase::Survey if is_cut => {
+                self.impatient_at = earliest([self.impatient_at, self.latest_signal(cx.now)]);
+            }
+            _ => {}
+        }
+        if self.phase == Phase::Survey && fires(&mut self.impatient_at, cx.now) {
+            self.enter(Phase::Countdown, cx);
+        }
+    }
+
+    pub(super) fn cut_short(&mut self, cx: &mut Context) {
+        let notice = match self.phase {
+            Phase::Hook(index) => Notice::HookCut(self.own.pre_stop[index]),
+            Phase::Delay => Notice::DelayCut,
+            _ => Notice::DrainCut(self.draining.holder.take()),
+        };
+        cx.out.push(Action::Say(notice));
+        match self.phase {
+            Phase::Hook(index)
+                if self.own.pre_stop[index..].iter().any(|it| self.required.contains(it)) =>
+            {
+                self.fail(Failure::Refused, cx);
+            }
+            _ => self.enter(Phase::Survey, cx),
+        }
+    }
+
+    /// In the reserve, a survey may cost the service a quarter of what is left at most.
+    pub(super) fn latest_signal(&self, now: Time) -> Option<Time> {
+        let left = self.deadline.filter(|_| self.is_in_reserve(now))?.at.saturating_sub(now);
+        Some(now + PATIENCE_IN_RESERVE.min(left / 4))
+    }
+
+    pub(super) fn is_in_reserve(&self, now: Time) -> bool {
+        self.deadline.is_some_and(|deadline| deadline.reserve_at <= now)
+    }
+}

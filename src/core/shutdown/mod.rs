@@ -1,0 +1,355 @@
+//! The one shutdown that a service has, whoever asks and however often.
+//!
+//! ```text
+//! Look -> Hook(0..) -> Delay -> Drain -> Survey -> Countdown -> Killing -> Done
+//! ```
+
+mod countdown;
+mod holds;
+
+use std::time::Duration;
+
+use super::action::{Action, Announcement, HookId, Notice};
+use super::drain::Draining;
+use super::dump;
+use super::handover::{self, Handover};
+use super::journal::{Ask, Entry, Stage};
+use super::killing::Killing;
+use super::plan::Plan;
+use super::request::{Cause, Request};
+use super::routing::{Routing, Scene};
+use super::schedule::Rest;
+use super::service::{Context, Service, Side};
+use super::timing::{Deadline, Time, earliest, fires};
+use super::verdict::{Evidence, KillReason};
+use crate::signal::{Signal, SignalSet};
+
+/// How long a step waits for `/proc` to answer.
+const PATIENCE: Duration = Duration::from_millis(250);
+/// How long after the stop signal surveys come briskly.
+const BRISK: Duration = Duration::from_millis(50);
+/// A Ctrl+C this soon after the first is a bounce or a held key.
+const SECOND_CTRL_C: Duration = Duration::from_secs(1);
+
+pub struct Shutdown {
+    pub request: Request,
+    pub began: Time,
+    /// Every step that anybody has asked for, and those of them that run here.
+    plan: Plan,
+    own: Plan,
+    pub deadline: Option<Deadline>,
+    pub phase: Phase,
+    /// When the phase began. A delay that a caller lengthens counts from here.
+    entered: Time,
+    /// When the phase stops waiting for `/proc`.
+    impatient_at: Option<Time>,
+    /// The deadline's moments up to this time have had their turn.
+    handled_until: Option<Time>,
+    /// The hooks that have run, here or in a caller, and those that a caller needs to pass.
+    done: Vec<u64>,
+    required: Vec<u64>,
+    has_looked: bool,
+    has_asked_for_ports: bool,
+    has_ports: bool,
+    has_dumped: bool,
+    has_announced: bool,
+    first_ctrl_c: Option<Time>,
+    stop_watching_at: Option<Time>,
+    draining: Draining,
+    pub routing: Routing,
+    pub handover: Handover,
+    pub killing: Option<Killing>,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    /// Learning the service's processes and ports, since a hook may close its listeners.
+    Look,
+    Hook(usize),
+    Delay,
+    Drain,
+    /// Waiting for a fresh survey, which says who gets which signal.
+    Survey,
+    Countdown,
+    Killing,
+    /// Our own part is over. A wrapper may still be at work.
+    Done,
+}
+
+impl Shutdown {
+    /// `began` is earlier than now if a caller has run hooks first. Call `look` next.
+    pub fn new(plan: Plan, request: Request, began: Time, cx: &Context) -> Self {
+        let own = handover::own_part(&plan, cx.service);
+        let given = Deadline::given(&plan, began);
+        let mut deadline = Deadline::of(&plan, request.platform, began);
+        if let Some(lateness) = deadline.and_then(|it| cx.now.checked_sub(it.reserve_at)) {
+            deadline = Deadline::of(&plan, request.platform, began + lateness);
+        }
+        if handover::is_all_delegated(cx.service) {
+            // Our hooks use up the wrappers' time, so the wrappers' reserve cuts them short.
+            let plans = cx.service.wrappers.iter().filter_map(|it| it.plan.as_ref());
+            let theirs = plans.map(|plan| Deadline::of(plan, None, began));
+            deadline = theirs.fold(given, Deadline::sooner).or(deadline);
+        }
+        Self {
+            request,
+            began,
+            deadline,
+            phase: Phase::Look,
+            entered: cx.now,
+            impatient_at: Some(cx.now + PATIENCE),
+            handled_until: None,
+            done: Vec::new(),
+            required: if cx.service.side == Side::Caller {
+                own.pre_stop.clone()
+            } else {
+                Vec::new()
+            },
+            has_looked: false,
+            has_asked_for_ports: false,
+            has_ports: false,
+            has_dumped: false,
+            has_announced: false,
+            first_ctrl_c: (request.cause == Cause::CtrlC).then_some(cx.now),
+            stop_watching_at: None,
+            draining: Draining::default(),
+            routing: Routing::new(request, plan.all),
+            handover: Handover::new(given),
+            killing: None,
+            evidence: Evidence::default(),
+            plan,
+            own,
+        }
+    }
+
+    pub fn stage(&self) -> Stage {
+        match self.phase {
+            Phase::Look | Phase::Hook(_) => Stage::Hook,
+            Phase::Delay => Stage::Delay,
+            Phase::Drain => Stage::Drain,
+            Phase::Survey | Phase::Countdown | Phase::Killing | Phase::Done => Stage::Countdown,
+        }
+    }
+
+    pub fn has_signalled(&self) -> bool {
+        self.routing.opened_at.is_some()
+    }
+
+    /// Takes in a caller's steps and its deadline. A hook must pass if all who ask have it.
+    pub fn join(&mut self, ask: &Ask, is_first: bool, cx: &mut Context) {
+        let given = Deadline::given(&ask.plan, cx.now.saturating_sub(ask.age));
+        self.plan.add(&ask.plan);
+        self.own = handover::own_part(&self.plan, cx.service);
+        self.routing.tell_all(self.plan.all);
+        self.handover.given = Deadline::sooner(self.handover.given, given);
+        self.deadline = Deadline::sooner(self.deadline, given).map(|deadline| {
+            let wanted = deadline.at.saturating_sub(ask.plan.reserve.unwrap_or_default());
+            Deadline { reserve_at: deadline.reserve_at.min(wanted), ..deadline }
+        });
+        self.done.extend(&ask.done);
+        if is_first {
+            self.required.clone_from(&self.own.pre_stop);
+        }
+        self.required.retain(|hook| ask.plan.pre_stop.contains(hook) && !ask.done.contains(hook));
+        // A moment that the new deadline has moved into the past must still have its turn.
+        self.handled_until = None;
+        if self.handover.has_asked {
+            self.ask_wrappers(cx);
+        }
+        self.publish(cx);
+    }
+
+    /// A pre-stop hook may be how the service is told to stop.
+    pub fn has_run_hook(&self) -> bool {
+        !self.done.is_empty()
+    }
+
+    /// Another request, which no failed hook can call off.
+    pub fn insist(&mut self, request: Request, cx: &mut Context) {
+        self.required.clear();
+        match self.first_ctrl_c {
+            _ if request.cause != Cause::CtrlC => {}
+            Some(first) if cx.now >= first + SECOND_CTRL_C => self.kill_now(KillReason::CtrlC, cx),
+            Some(_) => {}
+            None => {
+                self.first_ctrl_c = Some(cx.now);
+                cx.out.push(Action::Say(Notice::OfferKill));
+            }
+        }
+    }
+
+    /// The signals that a process may die of by our own doing.
+    pub fn signals_sent(&self) -> SignalSet {
+        self.evidence.kill.iter().fold(self.routing.sent, |sent, _| sent.with(Signal::KILL))
+    }
+
+    /// Whether the verdict is due.
+    pub fn is_over(&self, service: &Service) -> bool {
+        let has_verdicts = service.wrappers.iter().all(|wrapper| wrapper.verdict.is_some());
+        let is_waiting = match service.side {
+            Side::Wrapper => service.has_children,
+            Side::Caller => {
+                self.handover.is_waiting(service) || (service.is_listing && !has_verdicts)
+            }
+        };
+        let has_refused = service.wrappers.iter().any(|wrapper| wrapper.has_refused);
+        self.phase == Phase::Done && (!is_waiting || self.evidence.failure.is_some() || has_refused)
+    }
+
+    /// Whether surveys are of use. During the kill, the sweeps do the looking.
+    pub fn is_looking(&self, service: &Service) -> bool {
+        let is_out_of_sight = service.tree.is_empty() && service.exited_scripts.is_empty();
+        self.phase != Phase::Killing && (service.side == Side::Wrapper || !is_out_of_sight)
+    }
+
+    /// How long to rest between surveys. `None` takes them on demand only.
+    pub fn rest(&self, service: &Service, now: Time) -> Option<Rest> {
+        let is_unwatched =
+            service.side == Side::Caller && !service.tree.values().any(|it| it.has_pidfd);
+        match self.routing.opened_at {
+            _ if is_unwatched || self.routing.awaits_reader => Some(Rest::POLLING),
+            Some(at) if now < at + BRISK => Some(Rest::AFTER_SIGNAL),
+            Some(_) | None => Some(Rest::COUNTDOWN),
+        }
+    }
+
+    pub fn next_wake(&self, service: &Service) -> Option<Time> {
+        let own = match self.phase {
+            Phase::Killing => self.killing.as_ref().and_then(Killing::next_wake),
+            Phase::Done => None,
+            Phase::Look | Phase::Survey => self.impatient_at,
+            Phase::Hook(_) => None,
+            Phase::Delay => Some(self.entered + self.own.delay),
+            Phase::Drain => self.draining.read_at,
+            Phase::Countdown => self.stop_watching_at,
+        };
+        let moments =
+            self.moments().into_iter().flatten().filter(|at| Some(*at) > self.handled_until);
+        let moment = moments.min().filter(|_| !matches!(self.phase, Phase::Killing | Phase::Done));
+        earliest([own, moment, self.handover.next_wake(service)])
+    }
+
+    /// Does what is due. True if the time for the stack dump has come.
+    pub fn tick(&mut self, cx: &mut Context) -> bool {
+        for wrapper in self.handover.tick(cx) {
+            self.take_over(&wrapper, cx);
+        }
+        let is_sweeping = self.killing.as_ref().is_some_and(|it| it.sweeps.is_running());
+        let is_gone = match cx.service.side {
+            // A sweep may have suspended processes that only it knows.
+            Side::Caller => !is_sweeping && (self.has_signalled() || cx.service.tree.is_empty()),
+            Side::Wrapper => self.has_signalled() || !cx.service.has_children,
+        };
+        if is_gone && cx.service.is_own_part_gone() {
+            self.enter(Phase::Done, cx);
+        }
+        let [reserve, last_moment, dump, deadline] = self
+            .moments()
+            .map(|at| at.is_some_and(|at| at <= cx.now && Some(at) > self.handled_until));
+        self.handled_until = Some(cx.now);
+        match self.phase {
+            Phase::Done => {}
+            Phase::Killing => self.go_on_killing(cx),
+            _ if deadline => self.reach_deadline(cx),
+            Phase::Countdown => {
+                if reserve || last_moment {
+                    cx.service.surveys.want();
+                }
+                if fires(&mut self.stop_watching_at, cx.now) && self.routing.watches_running > 0 {
+                    cx.out.push(Action::StopWatching);
+                }
+                self.has_dumped |= dump;
+                return dump;
+            }
+            Phase::Look | Phase::Hook(_) | Phase::Delay | Phase::Drain | Phase::Survey => {
+                self.hold(cx)
+            }
+        }
+        false
+    }
+
+    /// The start of the reserve, the last moment, the dump and the deadline.
+    fn moments(&self) -> [Option<Time>; 4] {
+        let Some(deadline) = self.deadline else { return [None; 4] };
+        let dump = self.routing.opened_at.and_then(|at| dump::time(&deadline, at));
+        let dump = dump.filter(|_| !self.has_dumped);
+        [Some(deadline.reserve_at), deadline.last_moment(), dump, Some(deadline.at)]
+    }
+
+    /// Enters `phase`, or the first one after it that has something to do.
+    fn enter(&mut self, phase: Phase, cx: &mut Context) {
+        if matches!(self.phase, Phase::Hook(_))
+            && !matches!(phase, Phase::Hook(_))
+            && !self.own.pre_stop.is_empty()
+        {
+            cx.out.push(Action::CancelHook);
+        }
+        (self.phase, self.entered) = (phase, cx.now);
+        if matches!(phase, Phase::Delay | Phase::Survey) && !self.handover.has_asked {
+            self.ask_wrappers(cx);
+        }
+        match phase {
+            Phase::Hook(index) => match self.own.pre_stop.get(index).copied() {
+                None => return self.enter(Phase::Delay, cx),
+                Some(hook)
+                    if self.done.contains(&hook) && !self.own.pre_stop[..index].contains(&hook) =>
+                {
+                    return self.enter(Phase::Hook(index + 1), cx);
+                }
+                Some(hook) => {
+                    self.announce(cx);
+                    self.done.push(hook);
+                    cx.out.push(Action::RunHook(HookId::PreStop(hook)));
+                }
+            },
+            Phase::Delay if self.own.delay.is_zero() => return self.enter(Phase::Drain, cx),
+            Phase::Drain if !self.own.drain.is_on() => return self.enter(Phase::Survey, cx),
+            Phase::Drain => self.draining.read_at = Some(cx.now),
+            Phase::Survey
+                if (self.has_looked && !self.own.holds_back()) || cx.service.is_own_part_gone() =>
+            {
+                return self.enter(Phase::Countdown, cx);
+            }
+            Phase::Survey => {
+                // A foreign process's children are lost once it has exited, so `stop` waits longer.
+                let patience = (cx.service.side == Side::Wrapper).then(|| cx.now + PATIENCE);
+                self.impatient_at = earliest([patience, self.latest_signal(cx.now)]);
+                return self.look(cx);
+            }
+            Phase::Countdown => self.signal(cx),
+            Phase::Look | Phase::Delay => {}
+            Phase::Killing | Phase::Done => return self.announce(cx),
+        }
+        self.announce(cx);
+        self.publish(cx);
+    }
+
+    fn ask_wrappers(&mut self, cx: &mut Context) {
+        self.handover.ask(self.request, &self.plan, &self.done, self.began, cx);
+    }
+
+    fn announce(&mut self, cx: &mut Context) {
+        let service = &*cx.service;
+        let is_delegated = !service.wrappers.is_empty() && service.own().next().is_none();
+        let deadline = if is_delegated { self.handover.given } else { self.deadline };
+        // An inner wrapper says it on the same stderr.
+        let is_repeat = is_delegated && service.side == Side::Wrapper && deadline.is_none();
+        if !std::mem::replace(&mut self.has_announced, true) && !is_repeat {
+            cx.out.push(Action::Announce(Announcement {
+                request: self.request,
+                targets: service.heads.clone(),
+                server: self.routing.server(&Scene::new(service.own().collect(), None, cx.now)),
+                deadline: deadline.map(|it| (it.grace, it.at_zero)),
+                is_delegated,
+            }));
+        }
+    }
+
+    fn publish(&self, cx: &mut Context) {
+        let deadline = self.deadline.map(|deadline| deadline.at);
+        if self.phase != Phase::Look {
+            cx.out.push(Action::Publish(Entry::Stopping { stage: self.stage(), deadline }));
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Another lameduck that a shutdown is handed to, as its caller knows it.
+
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+use super::journal::{Entry, Stage};
+use super::plan::Plan;
+use super::timing::{Deadline, Time};
+use super::verdict::Verdict;
+
+/// How long past a caller's deadline a wrapper may take to kill, before the caller does it.
+const KILL_ALLOWANCE: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Debug)]
+pub struct Wrapper {
+    pub pid: Pid,
+    /// Without one, as in version 0.1, it can only be asked to stop or to kill.
+    pub has_journal: bool,
+    /// It has no journal, and options that hold the stop signal back.
+    pub may_hold_back: bool,
+    pub plan: Option<Plan>,
+    /// Set once it is stopping.
+    pub stage: Option<Stage>,
+    pub deadline: Option<Time>,
+    /// The hooks that earlier callers have run in this shutdown.
+    pub(super) done: Vec<u64>,
+    pub(super) told: Vec<i32>,
+    pub(super) verdict: Option<Verdict>,
+    pub(super) has_refused: bool,
+    /// Its family is now the caller's to stop.
+    pub(super) is_taken_over: bool,
+}
+
+impl Wrapper {
+    pub fn new(pid: Pid, has_journal: bool, may_hold_back: bool) -> Self {
+        let (plan, stage, deadline, done, told, verdict, has_refused, is_taken_over) =
+            Default::default();
+        Self {
+            pid,
+            has_journal,
+            may_hold_back,
+            plan,
+            stage,
+            deadline,
+            done,
+            told,
+            verdict,
+            has_refused,
+            is_taken_over,
+        }
+    }
+
+    /// Takes in an entry from before the caller came. An earlier refusal was somebody else's.
+    pub fn recall(&mut self, entry: Entry) {
+        self.hear(entry);
+        self.has_refused = false;
+    }
+
+    pub(super) fn hear(&mut self, entry: Entry) {
+        match entry {
+            Entry::Plan(plan) => self.plan = Some(*plan),
+            Entry::Ask(ask) => self.done.extend(ask.done),
+            Entry::Stopping { stage, deadline } => {
+                (self.stage, self.deadline) = (Some(stage), deadline);
+            }
+            Entry::Told(pids) => self.told.extend(pids),
+            Entry::Said { .. } => {}
+            Entry::Refused => {
+                (self.stage, self.deadline, self.has_refused) = (None, None, true);
+                self.done.clear();
+            }
+            Entry::Verdict(verdict) => self.verdict = Some(*verdict),
+        }
+    }
+
+    /// Whether a caller need not run this pre-stop hook.
+    pub(super) fn covers_pre_stop(&self, hook: u64) -> bool {
+        let has_it = self.plan.as_ref().is_some_and(|plan| plan.pre_stop.contains(&hook));
+        self.has_journal
+            && (has_it || self.done.contains(&hook) || self.stage == Some(Stage::Countdown))
+    }
+
+    pub(super) fn covers_post_stop(&self, hook: u64) -> bool {
+        self.verdict.is_some()
+            && self.plan.as_ref().is_some_and(|plan| plan.post_stop.contains(&hook))
+    }
+
+    /// When a caller with this deadline steps in, though the wrapper lives. One that cannot shorten
+    /// its holds must be passed over, or its service would be killed without being asked.
+    pub(super) fn takeover_time(&self, given: &Deadline) -> Option<Time> {
+        let is_later = self.deadline.is_none_or(|own| own > given.at);
+        let at = if self.may_hold_back && is_later {
+            given.reserve_at
+        } else {
+            given.at + KILL_ALLOWANCE
+        };
+        (!self.is_taken_over && !self.has_refused).then_some(at)
+    }
+}

@@ -1,0 +1,34 @@
+//! Finding what a foreign script started in its trap, just before it exited: `trap 'save & exit'`.
+//!
+//! That has gone to init, and all that is left of the tie is the process group. A deploy script may
+//! share the group, so then only a subshell counts, which still has the script's memory layout.
+
+use std::collections::BTreeSet;
+
+use nix::unistd::{Pid, getpgid};
+
+use super::process::{Process, is_helper};
+use super::procfs;
+use crate::core::{Member, Role, Time};
+
+/// The orphans that `script` started after `signalled`. `known` are the rest of the service.
+pub fn of(script: &Member, signalled: Time, known: &BTreeSet<Pid>) -> Vec<Process> {
+    let group_of = |pid: Pid| getpgid(Some(pid)).ok();
+    let pids = procfs::pids().unwrap_or_default().into_iter();
+    let others = pids.filter(|pid| !known.contains(pid) && group_of(*pid) == script.group);
+    let others = others.filter(|pid| procfs::stat(*pid).is_ok_and(|stat| !is_helper(&stat)));
+    let (new, old): (Vec<_>, Vec<_>) = others
+        .filter_map(Process::find)
+        .partition(|it| it.member.born > signalled && it.pid() != Pid::this());
+    let is_its = |Process { member, .. }: &Process| {
+        let is_subshell = script.stack.is_some()
+            && procfs::stat(member.pid).ok().map(|it| it.startstack) == script.stack;
+        let is_orphan = member.parent.and_then(group_of) != script.group;
+        member.group == script.group && is_orphan && (old.is_empty() || is_subshell)
+    };
+    let mut found: Vec<_> = new.into_iter().filter(is_its).collect();
+    for Process { member, .. } in &mut found {
+        (member.role, member.family) = (Role::Descendant, script.family);
+    }
+    found
+}

@@ -1,0 +1,119 @@
+//! The second half of a survey: all that the routing rules ask about a process.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::Path;
+
+use nix::unistd::Pid;
+
+use super::process::Process;
+use super::{activity, connections, procfs, program};
+use crate::core::{Member, Program, Role};
+use crate::signal::{Signal, SignalSet};
+
+/// Sockets are looked at in a service of up to this many processes.
+const MOST_FOR_SOCKETS: usize = 256;
+
+pub fn all(processes: &mut [Process]) {
+    if !procfs::is_ours() {
+        return;
+    }
+    processes.iter_mut().for_each(describe);
+    let mut members: Vec<_> = processes.iter_mut().map(|process| &mut process.member).collect();
+    if members.iter().any(|member| member.reads.is_some()) {
+        for member in &mut members {
+            member.writes =
+                [1, 2].into_iter().filter_map(|fd| procfs::descriptor(member.pid, fd)).collect();
+        }
+    }
+    if members.len() <= MOST_FOR_SOCKETS && sockets_matter(&members) {
+        connections::describe(&mut members);
+    }
+}
+
+fn describe(process: &mut Process) {
+    let (pid, member) = (process.pid(), &mut process.member);
+    let (stdin, words) = (procfs::descriptor(pid, 0), procfs::arguments(pid));
+    // A process that is exiting has no command line or descriptors left, and stays what it was.
+    if !words.is_empty() {
+        let is_terminal = |path: &&Path| {
+            ["/dev/pts", "/dev/tty", "/dev/console"].iter().any(|it| path.starts_with(it))
+        };
+        member.program =
+            program::classify(&words, member.born, stdin.as_deref().filter(is_terminal).is_some());
+    }
+    if let Some(stdin) = stdin {
+        let is_own = Some(&stdin) != process.family_stdin.as_ref();
+        member.reads = (is_own && is_pipe(pid, &stdin)).then_some(stdin);
+    }
+    describe_signals(member, process.state);
+    if member.reads.is_some() {
+        let link = procfs::as_its_user(pid, || fs::symlink_metadata(format!("/proc/{pid}/fd/0")));
+        member.feeds_itself = link.is_ok_and(|link| link.mode() & libc::S_IWUSR != 0);
+    }
+    if member.reads.is_some() || member.program == Program::Follower {
+        let moved =
+            ["rchar", "wchar"].iter().filter_map(|name| activity::counter(pid, "io", name)).sum();
+        member.work_done =
+            (member.program != Program::Follower || has_caught_up(pid)).then_some(moved);
+    }
+}
+
+/// `stat` lacks the real-time signals. It is enough for the many processes that handle nothing.
+fn describe_signals(member: &mut Member, state: char) {
+    let is_worker = member.program == Program::Other;
+    if member.handles == SignalSet::EMPTY && !is_worker && !member.is_launcher() {
+        return;
+    }
+    let Ok(status) = procfs::status(member.pid) else { return };
+    member.has_masks = status.caught.is_some();
+    member.ignores = status.ignored.unwrap_or(member.ignores);
+    member.handles = status.caught.unwrap_or(member.handles);
+    member.naps = activity::pulse_of(state, &status).naps;
+    // A shell blocks signals only for a moment. Inside sigwait, the mask is hidden.
+    if is_worker {
+        member.handles = member.handles.union(status.blocked.unwrap_or_default());
+        if !member.handles(Signal::TERM) && activity::sleeps_in(member.pid).contains("sigtimedwait")
+        {
+            member.handles = SignalSet::ALL.without(Signal::CONT);
+        }
+    }
+}
+
+fn is_pipe(pid: Pid, stdin: &Path) -> bool {
+    let is_fifo =
+        || fs::metadata(format!("/proc/{pid}/fd/0")).is_ok_and(|it| it.file_type().is_fifo());
+    stdin.as_os_str().as_encoded_bytes().starts_with(b"pipe:")
+        || (stdin.is_absolute() && stdin != Path::new("/dev/null") && is_fifo())
+}
+
+/// Whether a follower has read each of its files to the end. busybox's looks once a second.
+fn has_caught_up(pid: Pid) -> bool {
+    let mut is_behind = false;
+    let _ = procfs::descriptors(pid, |number, _| {
+        let number = number.to_string_lossy();
+        let file = fs::metadata(format!("/proc/{pid}/fd/{number}")).ok();
+        let length = file
+            .filter(|file| file.is_file() && !["1", "2"].contains(&&*number))
+            .map(|it| it.len());
+        is_behind = length.is_some_and(|length| {
+            activity::counter(pid, &format!("fdinfo/{number}"), "pos").is_some_and(|at| at < length)
+        });
+        !is_behind
+    });
+    !is_behind
+}
+
+/// Ports tell a service with no handler from a job, and connections put several in order. Neither
+/// matters below a master, which stops its own.
+fn sockets_matter(members: &[&mut Member]) -> bool {
+    let by_pid: BTreeMap<_, _> = members.iter().map(|member| (member.pid, member)).collect();
+    let is_ours = |member: &&&mut Member| {
+        let parent = member.parent.and_then(|parent| by_pid.get(&parent));
+        member.is_worker() && member.role != Role::Main && parent.is_none_or(|it| it.is_launcher())
+    };
+    let workers: BTreeSet<_> =
+        members.iter().filter(is_ours).map(|it| (it.handles(Signal::TERM), it.pid)).collect();
+    workers.len() > 1 || workers.first().is_some_and(|(handles, _)| !handles)
+}

@@ -1,0 +1,241 @@
+//! Carrying out the core's actions.
+
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+use super::{Milestone, Runtime};
+use crate::core::{Action, AtZero, Entry, Event, HookId, Notice, Verdict};
+use crate::duration;
+use crate::hook::runner::Outcome;
+use crate::inspect::ports::listeners_on;
+use crate::inspect::tree::Scope;
+use crate::report::{self, LiveLine, systemd};
+use crate::service::Glance;
+use crate::signal::Signal;
+use crate::sys::kill::Note;
+
+impl Runtime<'_> {
+    pub(super) fn act(&mut self) {
+        loop {
+            let actions = self.life.take_actions();
+            if actions.is_empty() {
+                return;
+            }
+            actions.into_iter().for_each(|action| self.perform(action));
+        }
+    }
+
+    fn perform(&mut self, action: Action) {
+        match action {
+            Action::RunHook(id) => self.run_hook(id),
+            Action::CancelHook => {
+                self.running_hook = None;
+                self.hooks.cancel();
+            }
+            Action::Glance => self.glance(),
+            Action::Survey { exited_scripts } => {
+                let scope = self.scope(&self.members.pids().collect::<Vec<_>>());
+                self.observer.survey(Scope { exited_scripts, ..scope });
+            }
+            Action::FindPorts(given) => self.observer.find_ports(given, self.members.workers()),
+            Action::ReadDrain(drain) => self.observer.read_drain(drain, self.members.workers()),
+            Action::Sample => self.observer.sample(self.members.workers()),
+            Action::FindDumpTargets(pids) => {
+                self.observer.find_dump_targets(self.members.select(&pids))
+            }
+
+            Action::Signal(pid, signal) => self.signal(pid, signal, None),
+            Action::Note(pid, signal, note) => self.wake_wrapper(pid, signal, note),
+            Action::Watch(watch) => self.killer.watch(watch, &self.members),
+            Action::StopWatching => self
+                .killer
+                .unsent_watches()
+                .into_iter()
+                .for_each(|(pid, signal)| self.signal(pid, signal, None)),
+            Action::Ask(pid, ask) => {
+                let signal = ask.request.signal;
+                let link = self.links.iter().find(|link| link.wrapper.pid == pid);
+                match link.is_some_and(|link| link.ask(ask)) {
+                    true => self.wake_wrapper(pid, Signal::TERM, Note::Ask),
+                    false => self.wake_wrapper(pid, signal, Note::Stop),
+                }
+            }
+            Action::KillAtOnce(pids) => {
+                self.killer.kill_at_once(self.child.as_ref(), &self.members.select(&pids))
+            }
+            Action::Sweep(pids) => self.killer.sweep(self.scope(&pids)),
+            Action::KillKnown(pids) => self.killer.kill_held(&self.members.select(&pids)),
+
+            Action::Announce(announcement) => {
+                self.is_platforms_deadline =
+                    matches!(announcement.deadline, Some((_, AtZero::WaitOn(_))));
+                self.report(
+                    &report::Event::Stopping(&announcement),
+                    announcement.deadline.map(|(grace, _)| grace),
+                );
+            }
+            Action::Progress(progress) => {
+                self.report(&report::Event::Progress(&progress), progress.left)
+            }
+            Action::Redraw(progress) => {
+                LiveLine::new().iter().for_each(|line| line.draw(&progress))
+            }
+            Action::Say(notice) => {
+                let cut = if let Notice::HookCut(hook) = notice {
+                    Some(HookId::PreStop(hook))
+                } else {
+                    None
+                };
+                report::notice(&notice, cut.map_or("", |id| self.label(id)));
+            }
+            Action::Publish(entry) => self.publish(&entry),
+            Action::Ready => {
+                self.startup_failures.clear();
+                systemd::ready();
+            }
+            Action::Started => {
+                let failures = std::mem::take(&mut self.startup_failures);
+                (self.tell)(Milestone::Started(&self.life.heads()[0], failures));
+            }
+            Action::NotReady => self.not_ready(),
+            Action::Follow(topmost) => (self.tell)(Milestone::Following(&topmost)),
+            Action::Conclude { verdict, is_news } => self.conclude(*verdict, is_news),
+        }
+    }
+
+    /// A wrapper keeps systemd waiting for its own deadline, but never moves systemd's.
+    fn report(&self, event: &report::Event, needed: Option<Duration>) {
+        report::emit(event);
+        match self.child {
+            Some(_) if self.is_platforms_deadline => systemd::status(event),
+            Some(_) => systemd::extend(event, needed),
+            None => {}
+        }
+    }
+
+    fn scope(&self, pids: &[Pid]) -> Scope {
+        let own = self.child.as_ref().map(|child| child.pid());
+        Scope {
+            known: self.members.select(pids),
+            own,
+            only_main: self.settings.only_main,
+            ..Scope::default()
+        }
+    }
+
+    fn glance(&mut self) {
+        match self.child.as_ref().and_then(|child| child.glance()) {
+            Some(Glance::Main { name, is_plain }) => self.handle(Event::Glanced { name, is_plain }),
+            Some(Glance::Wrapper(link)) => {
+                self.handle(Event::MainIsWrapper(link.wrapper.clone().into()));
+                self.links = vec![*link];
+            }
+            None => {}
+        }
+    }
+
+    fn signal(&mut self, pid: Pid, signal: Signal, note: Option<Note>) {
+        match &mut self.child {
+            Some(child) if child.is_main(pid) => child.send_stop(signal, note),
+            Some(_) | None => self
+                .members
+                .get(pid)
+                .into_iter()
+                .for_each(|it| self.killer.signal(it, signal, note)),
+        }
+    }
+
+    /// A suspended wrapper would keep no deadline.
+    fn wake_wrapper(&mut self, pid: Pid, signal: Signal, note: Note) {
+        self.signal(pid, signal, Some(note));
+        if self.members.get(pid).is_some_and(|wrapper| wrapper.member.suspended) {
+            self.signal(pid, Signal::CONT, None);
+        }
+    }
+
+    fn publish(&mut self, entry: &Entry) {
+        let Some(child) = &self.child else { return };
+        child.copy_reports_to_journal();
+        child.publish(entry);
+        match entry {
+            Entry::Stopping { deadline, .. } => (self.tell)(Milestone::Stopping(*deadline)),
+            Entry::Refused => (self.tell)(Milestone::Refused),
+            _ => {}
+        }
+    }
+
+    fn label(&self, id: HookId) -> &str {
+        self.settings.hook(id, self.startup).map_or("", |hook| hook.label())
+    }
+
+    fn run_hook(&mut self, id: HookId) {
+        let Some(hook) = self.settings.hook(id, self.startup) else { return };
+        let main = self.life.heads().first().map(|head| format!("LAMEDUCK_PID={}", head.pid));
+        let mut variables = Vec::from_iter(main);
+        if let Some(verdict) = self.life.verdict() {
+            let code = verdict.exit_code.map(|code| code.to_string()).unwrap_or_default();
+            variables.push(format!("LAMEDUCK_OUTCOME={}", verdict.ending.as_str()));
+            variables.push(format!("LAMEDUCK_EXIT_CODE={code}"));
+        }
+        self.running_hook = Some(id);
+        self.hooks.start(hook, &variables, id == HookId::Ready);
+    }
+
+    /// Reports a failure. True if the hook has passed.
+    pub(super) fn hook_ended(&mut self, id: HookId, outcome: Outcome) -> bool {
+        let outcome =
+            outcome.and_then(|()| if id == HookId::Ready { self.is_ours() } else { Ok(()) });
+        let Err(cause) = outcome else { return true };
+        let kind = match id {
+            HookId::Ready => {
+                self.startup_failures = vec![cause];
+                return false;
+            }
+            HookId::PostStart(_) => "post-start",
+            HookId::PreStop(_) => "pre-stop",
+            HookId::PostStop(_) => "post-stop",
+        };
+        let failure = format!("{kind} hook failed ({}): {cause}", self.label(id));
+        report::warn(&failure);
+        self.startup_failures.extend(matches!(id, HookId::PostStart(_)).then_some(failure));
+        false
+    }
+
+    fn is_ours(&self) -> Outcome {
+        let earlier = &self.startup.earlier_listeners;
+        let address = self.startup.ready.as_ref().and_then(|check| check.address());
+        match address.filter(|_| !earlier.is_empty()) {
+            Some((_, port)) if listeners_on(port).is_ok_and(|now| now.is_subset(earlier)) => {
+                Err("another process was listening there before the service started".into())
+            }
+            Some(_) | None => Ok(()),
+        }
+    }
+
+    fn not_ready(&mut self) {
+        let (timeout, check) =
+            (duration::exact(self.startup.ready_timeout), self.label(HookId::Ready));
+        let cause = self.startup_failures.last().map_or("no answer", String::as_str);
+        let failure = format!("the service was not ready within {timeout} ({check}): {cause}");
+        report::warn(&failure);
+        (self.tell)(Milestone::NotReady(failure));
+    }
+
+    fn conclude(&mut self, verdict: Verdict, is_news: bool) {
+        self.child.as_ref().inspect(|child| child.give_terminal_back());
+        let event = report::Event::Verdict(&verdict);
+        if is_news {
+            report::emit(&event);
+        }
+        if verdict.is_worth_telling() {
+            self.settings.summary.iter().for_each(|summary| summary.write(&verdict));
+            if let Some(child) = &self.child {
+                child.publish(&Entry::Verdict(verdict.clone().into()));
+                let hooks = self.settings.plan.post_stop.len() as u32;
+                systemd::extend(&event, Some(self.settings.hooks.timeout * hooks));
+            }
+        }
+        (self.tell)(Milestone::Concluded(&verdict));
+    }
+}

@@ -1,0 +1,181 @@
+//! Reads the service off the loop's thread. Each kind of reading has a thread of its own, so one that hangs
+//! holds up no other. The core asks for one of a kind at a time.
+
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+use crate::core::{Drain, DumpTarget, Event, Named, Tree};
+use crate::inspect::ports::Ports;
+use crate::inspect::process::Process;
+use crate::inspect::tree::{self, Found, Scope};
+use crate::inspect::{describe, drain, procfs, sample, threads};
+use crate::sys::clock::thread_cpu_time;
+use crate::sys::signals::wake;
+use crate::worker::Worker;
+use crate::{report, text};
+
+/// A thread whose name was read must flush its `/proc` entries when it exits. Reading 10,000 makes
+/// their kill a quarter slower.
+const MOST_THREADS: usize = 1000;
+
+pub enum Finding {
+    Event(Event),
+    /// What has become of the processes `asked` about, and the event that says so.
+    Processes {
+        asked: Vec<Pid>,
+        found: Found,
+        event: Box<dyn FnOnce(Tree) -> Event + Send>,
+    },
+}
+
+/// The way from another thread to the loop.
+#[derive(Clone)]
+pub struct Reporter(Sender<Finding>);
+
+pub struct Observer {
+    reporter: Reporter,
+    findings: Receiver<Finding>,
+    surveys: Worker,
+    drains: Worker,
+    samples: Worker,
+    dumps: Worker,
+    /// The ports as they were at the request, since the service closes its listeners early.
+    ports: Arc<Mutex<Ports>>,
+    given_ports: Vec<u16>,
+    drain: Option<(Drain, Arc<Mutex<drain::Drain>>)>,
+}
+
+impl Reporter {
+    pub fn event(&self, event: Event) {
+        self.send(Finding::Event(event));
+    }
+
+    pub fn processes(
+        &self,
+        scope: &Scope,
+        found: Found,
+        event: impl FnOnce(Tree) -> Event + Send + 'static,
+    ) {
+        let asked = scope.known.iter().map(Process::pid).collect();
+        self.send(Finding::Processes { asked, found, event: Box::new(event) });
+    }
+
+    fn send(&self, finding: Finding) {
+        if self.0.send(finding).is_ok() {
+            wake();
+        }
+    }
+}
+
+impl Observer {
+    pub fn new() -> Self {
+        let (sender, findings) = mpsc::channel();
+        let (surveys, drains, samples, dumps, ports, given_ports, drain) = Default::default();
+        Self {
+            reporter: Reporter(sender),
+            findings,
+            surveys,
+            drains,
+            samples,
+            dumps,
+            ports,
+            given_ports,
+            drain,
+        }
+    }
+
+    pub fn reporter(&self) -> Reporter {
+        self.reporter.clone()
+    }
+
+    pub fn next(&self) -> Option<Finding> {
+        self.findings.try_recv().ok()
+    }
+
+    /// The list goes out first: a command line can hang where the rest of `/proc` answers.
+    pub fn survey(&self, scope: Scope) {
+        self.run(&self.surveys, move |reporter| {
+            let began = thread_cpu_time();
+            let found = tree::walk(&scope, &mut |_| {});
+            let listed = Scope { known: found.processes.clone(), ..Scope::default() };
+            reporter.processes(&scope, found, Event::Listed);
+            let mut processes = listed.known.clone();
+            describe::all(&mut processes);
+            let cost = cost_since(began);
+            reporter.processes(&listed, Found { processes, ..Found::default() }, move |tree| {
+                Event::Surveyed { tree, cost }
+            });
+        });
+    }
+
+    pub fn find_ports(&mut self, given: Vec<u16>, processes: Vec<Named>) {
+        let (shared, mut ports) = (self.ports.clone(), Ports::new(&given));
+        self.given_ports = given;
+        self.run(&self.drains, move |reporter| {
+            // A drain meets the same error again, and reports it.
+            let _ = ports.find(&pids(&processes));
+            *lock(&shared) = ports;
+            reporter.event(Event::PortsFound);
+        });
+    }
+
+    pub fn read_drain(&mut self, plan: Drain, processes: Vec<Named>) {
+        self.drain.take_if(|(earlier, _)| *earlier != plan);
+        let (_, reader) = self.drain.get_or_insert_with(|| {
+            let is_known = self.given_ports == plan.ports;
+            let ports = if is_known { lock(&self.ports).clone() } else { Ports::new(&plan.ports) };
+            (plan.clone(), Arc::new(Mutex::new(drain::Drain::new(plan, ports))))
+        });
+        let reader = reader.clone();
+        self.run(&self.drains, move |reporter| {
+            let (reading, warnings) = lock(&reader).read(&pids(&processes));
+            warnings.iter().for_each(|warning| report::warn(warning));
+            reporter.event(Event::DrainRead(reading));
+        });
+    }
+
+    pub fn sample(&self, processes: Vec<Named>) {
+        let shared = self.ports.clone();
+        self.run(&self.samples, move |reporter| {
+            let (began, mut ports) = (thread_cpu_time(), lock(&shared).clone());
+            let sample = sample::take(processes, &mut ports, MOST_THREADS);
+            *lock(&shared) = ports;
+            reporter.event(Event::Sampled { sample, cost: cost_since(began) });
+        });
+    }
+
+    pub fn find_dump_targets(&self, processes: Vec<Process>) {
+        self.run(&self.dumps, move |reporter| {
+            let is_visible = procfs::is_ours();
+            let target = |Process { member, .. }: &Process| {
+                let output = is_visible.then(|| procfs::descriptor(member.pid, 1)).flatten();
+                DumpTarget {
+                    pid: member.pid,
+                    dumps_on_quit: is_visible && threads::dumps_on_quit(member),
+                    output: output.filter(|path| path.is_absolute()).map(text::show),
+                }
+            };
+            reporter.event(Event::DumpTargets(processes.iter().map(target).collect()));
+        });
+    }
+
+    fn run(&self, worker: &Worker, job: impl FnOnce(&Reporter) + Send + 'static) {
+        let reporter = self.reporter();
+        worker.run(move || job(&reporter));
+    }
+}
+
+pub fn cost_since(began: Duration) -> Duration {
+    thread_cpu_time().saturating_sub(began)
+}
+
+fn pids(processes: &[Named]) -> Vec<Pid> {
+    processes.iter().map(|process| Pid::from_raw(process.pid)).collect()
+}
+
+fn lock<T>(shared: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -28,6 +28,7 @@ impl Signal {
     pub const PIPE: Self = Self(libc::SIGPIPE);
     pub const QUIT: Self = Self(libc::SIGQUIT);
     pub const RTMAX: Self = Self(HIGHEST);
+    pub const SEGV: Self = Self(libc::SIGSEGV);
     pub const STOP: Self = Self(libc::SIGSTOP);
     pub const TERM: Self = Self(libc::SIGTERM);
     pub const TSTP: Self = Self(libc::SIGTSTP);

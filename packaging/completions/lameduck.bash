@@ -249,7 +249,7 @@ _lameduck() {
             return 0
             ;;
         lameduck__subcmd__restart)
-            opts="-t -g -r -q -v -h -V --pidfile --log --user --chdir --follow --grace --signal --all --dump-signal --pre-stop --delay --drain --drain-idle --drain-port --wait-threads --reserve --post-stop --hook-timeout --progress --summary --stop-on --ready --ready-timeout --post-start --rewrite --strict --format --quiet --verbose --help --version"
+            opts="-t -g -r -q -v -h -V --pidfile --log --overlap --user --chdir --follow --grace --signal --all --dump-signal --pre-stop --delay --drain --drain-idle --drain-port --wait-threads --reserve --post-stop --hook-timeout --progress --summary --stop-on --ready --ready-timeout --post-start --rewrite --port --strict --format --quiet --verbose --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -441,6 +441,13 @@ _lameduck() {
                     return 0
                     ;;
                 -r)
+                    COMPREPLY=("${cur}")
+                    if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
+                        compopt -o nospace
+                    fi
+                    return 0
+                    ;;
+                --port)
                     COMPREPLY=("${cur}")
                     if [[ "${BASH_VERSINFO[0]}" -ge 4 ]]; then
                         compopt -o nospace
@@ -673,7 +680,7 @@ _lameduck() {
             return 0
             ;;
         lameduck__subcmd__start)
-            opts="-t -g -r -q -v -h -V --pidfile --log --user --chdir --follow --grace --signal --all --dump-signal --pre-stop --delay --drain --drain-idle --drain-port --wait-threads --reserve --post-stop --hook-timeout --progress --summary --stop-on --ready --ready-timeout --post-start --rewrite --format --quiet --verbose --help --version"
+            opts="-t -g -r -q -v -h -V --pidfile --log --overlap --user --chdir --follow --grace --signal --all --dump-signal --pre-stop --delay --drain --drain-idle --drain-port --wait-threads --reserve --post-stop --hook-timeout --progress --summary --stop-on --ready --ready-timeout --post-start --rewrite --format --quiet --verbose --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

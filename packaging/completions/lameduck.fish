@@ -143,6 +143,7 @@ complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l ready-timeou
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l post-start -d 'Run this once the service is ready; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -s r -l rewrite -d 'Treat signal FROM as signal TO; 0 drops it; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l format -d 'text, or json for one object a line [default: text]' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l overlap -d 'Deploy with no gap: the new service starts beside the old one, on the same ports, and takes over once --ready passes'
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l follow -d 'If the command exits with 0, stay until what it forked is gone too (always on in start)'
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -s g -l all -d 'Signal every process of the service, not the main one first'
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l drain -d 'Wait until the service\'s listening TCP ports have no connection'
@@ -172,7 +173,9 @@ complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l ready -d '
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l ready-timeout -d 'Shut the service down and fail if it is not ready by then' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l post-start -d 'Run this once the service is ready; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -s r -l rewrite -d 'Treat signal FROM as signal TO; 0 drops it; repeatable' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l port -d 'If the pid file names nothing that runs, replace what listens on this TCP port' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l format -d 'text, or json for one object a line [default: text]' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l overlap -d 'Deploy with no gap: the new service starts beside the old one, on the same ports, and takes over once --ready passes'
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l follow -d 'If the command exits with 0, stay until what it forked is gone too (always on in start)'
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -s g -l all -d 'Signal every process of the service, not the main one first'
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l drain -d 'Wait until the service\'s listening TCP ports have no connection'

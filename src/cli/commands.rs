@@ -103,6 +103,10 @@ pub struct Start {
     /// Append the service's output and the wrapper's reports to this file
     #[arg(long, value_name = "FILE", value_parser = values::PATH, help_heading = SERVICE)]
     pub log: PathBuf,
+    /// Deploy with no gap: the new service starts beside the old one, on the same ports, and takes
+    /// over once --ready passes
+    #[arg(long, value_parser = values::SWITCH, help_heading = SERVICE)]
+    pub overlap: bool,
     #[command(flatten)]
     pub wrapper: Wrapper,
 }
@@ -119,6 +123,9 @@ pub struct Start {
 pub struct Restart {
     #[command(flatten)]
     pub start: Start,
+    /// If the pid file names nothing that runs, replace what listens on this TCP port
+    #[arg(long, value_name = "PORT", value_parser = values::text(values::port), help_heading = SERVICE)]
+    pub port: Option<u16>,
     /// Exit with 137 if SIGKILL was needed
     #[arg(long, help_heading = SHUTDOWN)]
     pub strict: bool,

@@ -26,6 +26,8 @@ pub struct Start {
     pub wrapper: Wrapper,
     pub pid_file: PathBuf,
     pub log: PathBuf,
+    pub overlap: bool,
+    pub port: Option<u16>,
     pub strict: bool,
 }
 
@@ -55,11 +57,26 @@ pub fn start(options: commands::Start) -> Result<Start> {
     }
     let mut wrapper = wrapper(options.wrapper, false)?;
     wrapper.child.follow = true;
-    Ok(Start { wrapper, pid_file: options.pidfile, log: options.log, strict: false })
+    let overlap = options.overlap;
+    if overlap && wrapper.startup.ready.as_ref().and_then(Hook::address).is_none() {
+        return Err(Error::usage(
+            "--overlap needs a --ready of http:// or tcp://, since only that can be sent to the \
+             new service while clients still reach the old one",
+        ));
+    }
+    wrapper.launch.sharing = overlap.then(Default::default);
+    Ok(Start {
+        wrapper,
+        pid_file: options.pidfile,
+        log: options.log,
+        overlap,
+        port: None,
+        strict: false,
+    })
 }
 
 pub fn restart(options: commands::Restart) -> Result<Start> {
-    Ok(Start { strict: options.strict, ..start(options.start)? })
+    Ok(Start { strict: options.strict, port: options.port, ..start(options.start)? })
 }
 
 pub fn stop(options: commands::Stop) -> Result<StopOptions> {
@@ -93,6 +110,7 @@ fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wra
             user: options.user,
             directory: options.chdir,
             environment: inherited_environment,
+            sharing: None,
             command: options.command.into_iter().map(c_string).collect(),
         },
         remap_exit: Vec::new(),
@@ -111,6 +129,7 @@ fn shutdown(options: options::Shutdown, summary_follows_links: bool) -> Result<S
         post_stop: fingerprints(&options.post_stop),
         delay: options.delay.unwrap_or_default(),
         drain: Drain {
+            is_replaced: false,
             connections: options.drain
                 || options.drain_idle.is_some()
                 || !options.drain_port.is_empty(),

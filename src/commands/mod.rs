@@ -1,5 +1,6 @@
 //! One file a command, and the exit codes of their errors.
 
+mod detached;
 mod restart;
 mod run;
 mod start;

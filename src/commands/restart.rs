@@ -1,19 +1,121 @@
-//! `lameduck restart`: checks the new command, stops the old service, and starts the new one.
+//! `lameduck restart`: checks the new command, and replaces the old service with it.
 
-use super::start;
+use super::start::{self, Outcome, Prepared, Started};
 use super::stop::{self, Stopped};
 use crate::cli::Start;
-use crate::error::Result;
-use crate::service::target::Selection;
+use crate::error::{Error, Result};
+use crate::inspect::process::Process;
+use crate::pidfile::{self, Generation, Turn};
+use crate::service::background::{self, Role};
+use crate::service::overlap::{Previous, locks};
+use crate::service::target::{self, Selection, Selector, Target, family};
+use crate::service::{Link, log, proof};
+use crate::text;
 
 pub fn main(settings: Start) -> Result<u8> {
-    let (pid_file, strict) = (settings.pid_file.clone(), settings.strict);
-    let shutdown = settings.wrapper.shutdown.clone();
-    let prepared = start::prepare(settings)?;
-    let old = Selection::by_pid_file(&pid_file, true)?;
-    let shutdown = stop::for_restart(shutdown, &old);
-    match stop::stop(old, &shutdown)? {
-        Stopped::Not => Ok(1),
-        stopped => Ok(prepared.go()?.max(stopped.exit_code(strict))),
+    start::check(&settings)?;
+    let log = log::open(&settings.log)?;
+    let watcher = match background::fork(&settings.log)? {
+        Role::Watcher(code) => return Ok(code),
+        Role::Worker(watcher) => watcher,
+    };
+    let (new, settings) = start::prepare(settings)?;
+    let turn = Turn::to_start(&settings.pid_file, &mut || watcher.check())?;
+    let old = find_old(&settings)?;
+    target::check_stoppable(&old.targets)?;
+    let pids = family(old.targets.iter().map(|target| &target.process));
+    if let Some(check) = &settings.wrapper.startup.ready {
+        proof::check_can_pass(check, &pids, settings.overlap)?;
     }
+    let previous = settings.overlap.then(|| Previous::prepare(&old.targets)).transpose()?;
+    // One that has yet to listen has no clients to spare, and would race the new one for its ports.
+    let has_no_clients =
+        |it: &Previous| it.listeners.is_empty() && old.targets.iter().all(Target::is_starting);
+    let previous = previous.filter(|previous| !has_no_clients(previous));
+    watcher.commit(log);
+    let stopped = match previous {
+        Some(previous) => start_then_stop(old, previous, new, &turn, &settings)?,
+        None => stop_then_start(old, new, &turn, &settings)?,
+    };
+    Ok(stopped.exit_code(settings.strict))
+}
+
+/// What the pid file names, or else what listens on the `--port`.
+fn find_old(settings: &Start) -> Result<Selection> {
+    let by_file = Selection::by_pid_file(&settings.pid_file, true)?;
+    match settings.port.filter(|_| by_file.targets.is_empty()) {
+        Some(port) => Selection::new(&Selector::Port(port)),
+        None => Ok(by_file),
+    }
+}
+
+fn stop_then_start(
+    old: Selection,
+    new: Prepared,
+    turn: &Turn,
+    settings: &Start,
+) -> Result<Stopped> {
+    let shutdown = stop::for_restart(settings.wrapper.shutdown.clone(), &old);
+    let stopped = stop::stop(old, &shutdown)?;
+    if stopped != Stopped::Not {
+        started(new.go(&Previous::default(), turn), &[])?.check_hooks()?;
+    }
+    Ok(stopped)
+}
+
+/// `--overlap`.
+fn start_then_stop(
+    mut old: Selection,
+    mut previous: Previous,
+    new: Prepared,
+    turn: &Turn,
+    settings: &Start,
+) -> Result<Stopped> {
+    // A restart that was itself killed has left two generations, and there is no room for three.
+    let current = old.of(Generation::Current).count();
+    if (1..old.targets.len()).contains(&current) {
+        if stop_replaced(old.targets.split_off(current), settings)? == Stopped::Not {
+            return Ok(Stopped::Not);
+        }
+        old = find_old(settings)?;
+        previous = Previous::prepare(&old.targets)?;
+    }
+    let started = started(new.go(&previous, turn), &old.targets)?;
+    let stopped = stop_replaced(old.targets, settings)?;
+    started.uneven_groups.iter().for_each(|group| drop(group.end_steering()));
+    let is_stopping = Link::open(started.wrapper).wrapper.stage.is_some();
+    if is_stopping || Process::find(started.wrapper).is_none() {
+        let cause = "the new service took over, but was stopped or died while the old one finished";
+        return Err(started.log.explain(Error::failed(cause)));
+    }
+    pidfile::restore(&settings.pid_file, started.wrapper);
+    started.check_hooks().map(|()| stopped)
+}
+
+/// The pid file is not theirs any more, and stays.
+fn stop_replaced(targets: Vec<Target>, settings: &Start) -> Result<Stopped> {
+    let old = Selection { targets, ..Selection::default() };
+    let mut shutdown = stop::for_restart(settings.wrapper.shutdown.clone(), &old);
+    shutdown.plan.replace();
+    stop::stop(old, &shutdown)
+}
+
+/// Exit 0 must mean that this restart's own command runs. `old` is what ran beside it.
+fn started(outcome: Outcome, old: &[Target]) -> Result<Started> {
+    let (mut error, log) = match outcome {
+        Outcome::Started(started) => return Ok(started),
+        Outcome::AlreadyRunning(pid) => {
+            return Err(Error::failed(format!("the command was not run, as pid {pid} came first")));
+        }
+        Outcome::Failed(error, log) => (error, log),
+    };
+    if let Some(target) = old.iter().find(|target| target.process.confirm().is_ok()) {
+        error.message += &format!(". The old service, {}, runs on", target.head.label());
+        let locks = locks(old);
+        if !locks.is_empty() {
+            let locks = text::brief(locks.into_iter(), 3);
+            error.message += &format!(", and holds a lock on {locks}, which the new one may need");
+        }
+    }
+    Err(log.explain(error))
 }

@@ -1,145 +1,116 @@
 //! `lameduck start`: detaches a wrapper, and waits until its service is up.
 
-use std::time::{Duration, SystemTime};
+use std::path::PathBuf;
+use std::time::Instant;
 
 use nix::unistd::Pid;
 
-use super::run;
+use super::detached;
 use crate::cli::Start;
-use crate::core::{Ending, Named};
-use crate::duration;
+use crate::core::Named;
 use crate::error::{Error, Result};
-use crate::hook::net::connect;
-use crate::inspect::ports::listeners_on;
-use crate::inspect::procfs;
-use crate::pidfile::{self, Claim, Claimed, Identity, Outcome};
+use crate::pidfile::{self, Turn};
 use crate::report::{self, Event};
-use crate::runtime::Milestone;
-use crate::service::detach::{self, Answer, Caller, Detached, Side};
+use crate::service::detach::{self, Answer, Detached, Side};
 use crate::service::log::Log;
-
-/// With no `--ready`, a service that dies this soon has failed to start.
-const SETTLE: Duration = Duration::from_millis(100);
+use crate::service::overlap::{self, Group, Previous};
+use crate::text;
 
 /// A wrapper that waits for the word to start its service.
 pub struct Prepared {
     wrapper: Detached,
-    log: Log,
+    log: PathBuf,
     has_check: bool,
+    has_post_start: bool,
+}
+
+pub enum Outcome {
+    Started(Started),
+    AlreadyRunning(Pid),
+    /// The error does not have the end of the log yet.
+    Failed(Error, Log),
+}
+
+pub struct Started {
+    pub wrapper: Pid,
+    pub log: Log,
+    pub uneven_groups: Vec<Group>,
+    failures: Vec<String>,
 }
 
 pub fn main(settings: Start) -> Result<u8> {
-    prepare(settings)?.go()
+    check(&settings)?;
+    let (wrapper, settings) = prepare(settings)?;
+    let give_up = Instant::now() + settings.wrapper.startup.ready_timeout;
+    let turn = Turn::to_start(&settings.pid_file, &mut || match Instant::now() < give_up {
+        true => Ok(()),
+        false => Err(Error::failed(format!(
+            "another start, restart or stop of {} is still under way",
+            text::show(&settings.pid_file)
+        ))),
+    })?;
+    match wrapper.go(&Previous::default(), &turn) {
+        Outcome::Started(started) => started.check_hooks()?,
+        Outcome::AlreadyRunning(pid) => report::note(&format!("already running, as pid {pid}")),
+        Outcome::Failed(error, log) => return Err(log.explain(error)),
+    }
+    Ok(0)
 }
 
-/// Checks what can be checked, and forks the wrapper. No thread may have been started yet.
-pub fn prepare(settings: Start) -> Result<Prepared> {
-    settings.wrapper.launch.executable().check()?;
-    pidfile::check_writable(&settings.pid_file)?;
-    let (log, output) = Log::open(&settings.log)?;
-    match detach::fork(output)? {
+/// Finds what it can of the reasons why the service would not start.
+pub fn check(settings: &Start) -> Result<()> {
+    if settings.overlap {
+        overlap::check_kernel()?;
+    }
+    settings.wrapper.launch.rehearse()?;
+    pidfile::check_writable(&settings.pid_file)
+}
+
+/// Forks the wrapper, and gives the settings back. No thread may have been started yet.
+pub fn prepare(settings: Start) -> Result<(Prepared, Start)> {
+    match detach::fork(&settings.log)? {
         Side::Caller(wrapper) => {
-            Ok(Prepared { wrapper, log, has_check: settings.wrapper.startup.ready.is_some() })
+            let startup = &settings.wrapper.startup;
+            let (has_check, has_post_start) =
+                (startup.ready.is_some(), !startup.post_start.is_empty());
+            Ok((
+                Prepared { wrapper, log: settings.log.clone(), has_check, has_post_start },
+                settings,
+            ))
         }
-        Side::Wrapper(caller) => {
-            let mut caller = Some(caller);
-            let answer = wrap(settings, &mut caller).unwrap_or_else(Answer::Failed);
-            report::flush();
-            caller.into_iter().for_each(|caller| caller.answer(&answer));
-            std::process::exit(0)
-        }
+        Side::Wrapper(caller, previous) => detached::main(settings, previous, caller),
     }
 }
 
 impl Prepared {
-    pub fn go(mut self) -> Result<u8> {
-        self.log.mark();
-        let wrapper = self.wrapper.pid.as_raw();
-        match self.wrapper.go() {
-            Answer::AlreadyRunning(pid) => report::note(&format!("already running, as pid {pid}")),
-            Answer::Started { pid, name, failures } => {
-                report::emit(&Event::Started {
-                    wrapper,
-                    main: &Named { pid, name },
-                    ready: self.has_check,
-                });
-                if !failures.is_empty() {
-                    let message =
-                        format!("the service is running, but its {}", failures.join("; "));
-                    return Err(self.log.explain(Error::failed(message)));
+    /// Has the wrapper start the service, beside the `previous` generation if there is one.
+    pub fn go(mut self, previous: &Previous, turn: &Turn) -> Outcome {
+        let (log, wrapper) = (Log::from_now(&self.log), self.wrapper.pid);
+        self.wrapper.go(previous);
+        loop {
+            match self.wrapper.next_answer() {
+                // These waits can be long, and a `stop` must be able to end them.
+                Answer::Spawned if self.has_check || self.has_post_start => turn.admit_stops(),
+                Answer::Spawned => {}
+                Answer::AlreadyRunning(pid) => return Outcome::AlreadyRunning(Pid::from_raw(pid)),
+                Answer::Started { pid, name, failures, uneven_groups } => {
+                    let (main, ready) = (&Named { pid, name }, self.has_check);
+                    report::emit(&Event::Started { wrapper: wrapper.as_raw(), main, ready });
+                    return Outcome::Started(Started { wrapper, log, uneven_groups, failures });
                 }
+                Answer::Failed(error) => return Outcome::Failed(error, log),
             }
-            Answer::Failed(error) => return Err(self.log.explain(error)),
         }
-        Ok(0)
     }
 }
 
-/// The wrapper's whole life. It answers the `caller` once the service is up, and otherwise
-/// returns what the caller must be told.
-fn wrap(mut settings: Start, caller: &mut Option<Caller>) -> Result<Answer> {
-    let startup = &mut settings.wrapper.startup;
-    let claim = match Claim::take(&settings.pid_file, startup.ready_timeout)? {
-        Claimed::Ours(claim) => claim,
-        Claimed::Running(pid) => return Ok(Answer::AlreadyRunning(pid.as_raw())),
-    };
-    startup.settle = SETTLE;
-    if let Some((host, port)) = startup.ready.as_ref().and_then(|check| check.address()) {
-        let listeners = listeners_on(port).unwrap_or_default();
-        if !listeners.is_empty() && connect(host, port, SETTLE).is_ok() {
-            startup.earlier_listeners = listeners;
+impl Started {
+    /// Fails if a post-start hook has.
+    pub fn check_hooks(self) -> Result<()> {
+        if self.failures.is_empty() {
+            return Ok(());
         }
+        let message = format!("the service is running, but its {}", self.failures.join("; "));
+        Err(self.log.explain(Error::failed(message)))
     }
-    let settings = settings.wrapper;
-    let mut recorder = claim.recorder(settings.shutdown.plan.grace.length(), Vec::new());
-    let child = claim.spawn(|| run::spawn(&settings))?;
-    let main = child.process();
-    report::emit(&Event::Dated(&format!(
-        "started {} at {}",
-        main.label(),
-        duration::date(SystemTime::now())
-    )));
-    let identity = |pid: Pid, start| Identity { pid: pid.as_raw(), start };
-    recorder.update(|record| {
-        record.main = Some(main.pid().as_raw());
-        record.set_processes(
-            procfs::stat(main.pid()).iter().map(|stat| identity(main.pid(), stat.starttime)),
-        );
-    });
-    let mut not_ready = None;
-    let verdict = run::supervise(child, &settings, &mut |milestone| match milestone {
-        Milestone::Started(Named { pid, name }, failures) => {
-            recorder.update(|record| record.ready = true);
-            recorder.flush();
-            if let Some(caller) = caller.take() {
-                caller.answer(&Answer::Started { pid: *pid, name: name.clone(), failures });
-            }
-        }
-        Milestone::NotReady(why) => not_ready = Some(why),
-        Milestone::Following(topmost) => recorder.update(|record| {
-            record.set_processes(topmost.iter().filter_map(|it| Some(identity(it.pid, it.start?))));
-        }),
-        Milestone::Stopping(deadline) => {
-            recorder.update(|record| record.set_stopping(Some(deadline)))
-        }
-        Milestone::Refused => recorder.update(|record| record.set_stopping(None)),
-        Milestone::Concluded(verdict) => {
-            let (words, date) =
-                (report::verdict_message(verdict), duration::date(SystemTime::now()));
-            let news =
-                if verdict.is_worth_telling() { String::new() } else { format!(": {words}") };
-            report::emit(&Event::Dated(&format!("ended at {date}{news}")));
-            recorder.update(|record| {
-                record.verdict = Some(Outcome::new(verdict, format!("{words}; ended at {date}")))
-            });
-        }
-    });
-    recorder.flush();
-    if verdict.ending != Ending::Failed {
-        claim.release();
-    }
-    let died = || {
-        format!("the service ended while it was starting: {}", report::verdict_message(&verdict))
-    };
-    Err(Error::failed(not_ready.unwrap_or_else(died)))
 }

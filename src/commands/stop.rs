@@ -1,13 +1,16 @@
 //! `lameduck stop`: instead of `kill -9`.
 
+use std::path::Path;
+
 use crate::cli::StopOptions;
 use crate::core::{End, Ending, Grace, Plan, Verdict};
 use crate::duration;
 use crate::error::{Error, Result};
 use crate::inspect::ports::listeners_on;
+use crate::pidfile::Turn;
 use crate::report;
 use crate::runtime::{self, Milestone, Settings};
-use crate::service::target::{self, Selection, Selector};
+use crate::service::target::{self, Selection, Selector, Target};
 use crate::service::{Link, Members};
 use crate::signal::Signal;
 
@@ -41,6 +44,10 @@ impl Stopped {
 }
 
 pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
+    let _turn = match &selector {
+        Selector::PidFile(path) => Some(take_turn(path, &options.shutdown)?),
+        Selector::Pids(_) | Selector::Port(_) => None,
+    };
     let selection = Selection::new(&selector)?;
     let listeners = match selector {
         Selector::Port(port) => listeners_on(port).ok().map(|before| (port, before)),
@@ -55,6 +62,22 @@ pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
         )));
     }
     Ok(stopped.exit_code(options.strict))
+}
+
+/// Waits until a `restart` has spawned its service. A grace binds the old wrapper meanwhile.
+fn take_turn(pid_file: &Path, settings: &Settings) -> Result<Turn> {
+    let mut has_joined = !matches!(settings.plan.grace, Grace::Given(_));
+    Turn::to_stop(pid_file, &mut || {
+        let is_stopping =
+            |it: &Target| it.is_wrapper() && Link::open(it.process.pid()).wrapper.stage.is_some();
+        let old = (!has_joined).then(|| Selection::by_pid_file(pid_file, true).ok()).flatten();
+        if let Some(old) = old.filter(|old| old.targets.first().is_some_and(is_stopping)) {
+            has_joined = true;
+            let plan = Plan { grace: settings.plan.grace, ..Plan::default() };
+            stop(old, &Settings { plan, summary: None, ..settings.clone() })?;
+        }
+        Ok(())
+    })
 }
 
 pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
@@ -112,12 +135,10 @@ fn check_against_wrappers(settings: &Settings, links: &[Link]) -> Result<()> {
     Ok(())
 }
 
-/// Ends as the signal would have ended us, so that a calling script stops too.
 fn die_of(signal: Signal) -> ! {
     report::warn(&format!(
         "interrupted by {signal}; nothing was killed, and the service may still be running"
     ));
     report::flush();
-    let _ = signal_hook::low_level::emulate_default_handler(signal.number());
-    std::process::exit(128 + signal.number())
+    crate::sys::signals::die_of(signal)
 }

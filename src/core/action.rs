@@ -26,6 +26,8 @@ pub enum Action {
     },
     FindPorts(Vec<u16>),
     ReadDrain(Drain),
+    /// From the next reading on, make the busy keep-alive clients of a replaced service wait.
+    HoldAnswers,
     Sample,
     FindDumpTargets(Vec<Pid>),
 

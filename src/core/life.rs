@@ -250,7 +250,10 @@ impl Life {
     fn begin(&mut self, request: Request, began: Time, now: Time) {
         let mut plan = self.setup.plan.clone();
         // Hooks and drain spare a node's clients, and what a dead main process left has none.
-        if let Cause::Exit(_) = request.cause {
+        // Nor has a generation that never took over, whose hooks would take the serving one out.
+        if matches!(request.cause, Cause::Exit(_))
+            || self.starting.as_ref().is_some_and(Starting::has_no_clients)
+        {
             plan = plan.without_holds();
         } else if self.is_following() {
             // That crash has had its warning, and the rest of the service has run on.

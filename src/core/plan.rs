@@ -47,6 +47,8 @@ pub struct Drain {
     pub idle: Option<Duration>,
     /// Patterns of thread names.
     pub threads: Vec<String>,
+    /// A new generation has taken the ports over. The service's own connections are waited for.
+    pub is_replaced: bool,
 }
 
 /// `--dump-signal`.
@@ -85,6 +87,11 @@ impl Plan {
         Self { pre_stop: Vec::new(), delay: Duration::ZERO, drain: Drain::default(), ..self }
     }
 
+    /// Makes it the plan of a service that has been replaced. Its node never leaves service.
+    pub fn replace(&mut self) {
+        (self.pre_stop, self.delay, self.drain.is_replaced) = (Vec::new(), Duration::ZERO, true);
+    }
+
     /// Takes in a caller's steps. Of a step that both have, the one that waits longer remains.
     pub(super) fn add(&mut self, other: &Self) {
         self.reserve = self.reserve.max(other.reserve);
@@ -99,7 +106,7 @@ impl Plan {
 
 impl Drain {
     pub fn is_on(&self) -> bool {
-        self.connections || !self.threads.is_empty()
+        self.connections || self.is_replaced || !self.threads.is_empty()
     }
 
     fn add(&mut self, other: &Self) {
@@ -110,6 +117,7 @@ impl Drain {
             self.ports = if names_ports { union(&self.ports, &other.ports) } else { Vec::new() };
             self.idle = self.idle.zip(other.idle).map(|(ours, theirs)| ours.max(theirs));
         }
+        self.is_replaced |= other.is_replaced;
         self.threads = union(&self.threads, &other.threads);
     }
 }

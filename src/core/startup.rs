@@ -14,6 +14,8 @@ pub struct Startup {
     pub settle: Duration,
     /// How many post-start hooks there are.
     pub post_start: usize,
+    /// An older generation serves the clients until this one is ready.
+    pub is_beside: bool,
 }
 
 pub struct Starting {
@@ -42,6 +44,11 @@ impl Starting {
 
     pub fn next_wake(&self) -> Option<Time> {
         earliest([self.step_at, self.give_up_at])
+    }
+
+    /// Whether it waits to take over from an older generation.
+    pub fn has_no_clients(&self) -> bool {
+        self.plan.is_beside && matches!(self.step, Step::Check)
     }
 
     /// Takes up again the step that a refused shutdown interrupted.

@@ -13,6 +13,7 @@ use std::fmt;
 use std::hash::Hasher;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use fnv::FnvHasher;
 
@@ -24,6 +25,7 @@ pub struct Hook {
     label: String,
     action: Action,
     fingerprint: u64,
+    gate: Option<Arc<dyn net::Gate>>,
 }
 
 #[derive(Clone)]
@@ -73,7 +75,7 @@ impl Hook {
         };
         let mut hasher = FnvHasher::default();
         hasher.write(bytes);
-        Ok(Self { label, action, fingerprint: hasher.finish() })
+        Ok(Self { label, action, fingerprint: hasher.finish(), gate: None })
     }
 
     /// Equal for hooks with the same text, padding aside. Processes of different releases compare
@@ -86,12 +88,23 @@ impl Hook {
         &self.label
     }
 
-    /// The host and port of a `tcp://` check.
+    /// Has every connection of this check pass `gate`.
+    pub(crate) fn guard(&mut self, gate: Arc<dyn net::Gate>) {
+        self.gate = Some(gate);
+    }
+
+    /// The host and port that it connects to.
     pub(crate) fn address(&self) -> Option<(&str, u16)> {
         match &self.action {
             Action::Connect { host, port } => Some((host, *port)),
-            Action::Program(_) | Action::Http(_) => None,
+            Action::Http(request) => Some(request.address()),
+            Action::Program(_) => None,
         }
+    }
+
+    /// Whether it only connects, and so costs the service next to nothing.
+    pub(crate) fn is_tcp(&self) -> bool {
+        matches!(self.action, Action::Connect { .. })
     }
 }
 

@@ -2,10 +2,8 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::net::TcpStream;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use http::header::{CONNECTION, CONTENT_TYPE};
@@ -99,15 +97,11 @@ impl Request {
         (self.uri.host().unwrap_or_default(), self.uri.port_u16().unwrap_or(default_port))
     }
 
-    pub fn send(&self, timeout: Duration) -> Result<(), String> {
+    /// Passes on a whole 2xx answer.
+    pub fn send(&self, timeout: Duration, gate: Option<&dyn net::Gate>) -> Result<(), String> {
         let (host, port) = self.address();
-        let stream = net::connect(host, port, timeout).map_err(|error| describe(&error))?;
-        self.send_over(stream.into(), timeout)
-    }
-
-    /// Passes on a whole 2xx answer. The stream is shared, so that a caller can keep it open.
-    pub fn send_over(&self, stream: Arc<TcpStream>, timeout: Duration) -> Result<(), String> {
-        match client::call(self.build()?, stream, timeout)?.as_u16() {
+        let stream = net::connect(host, port, timeout, gate).map_err(|error| describe(&error))?;
+        match client::call(self.build()?, stream.into(), timeout)?.as_u16() {
             200..300 => Ok(()),
             status => Err(format!("HTTP status {status}")),
         }

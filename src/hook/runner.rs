@@ -54,11 +54,14 @@ impl Runner {
         let timeout = self.settings.timeout;
         // The runner's own timeout is the one that counts.
         let patience = timeout + Duration::from_secs(1);
+        let gate = hook.gate.clone();
         let started = match hook.action.clone() {
             Action::Program(args) => self.spawn(&args, variables, silent),
-            Action::Http(request) => call(move || request.send(patience)),
+            Action::Http(request) => call(move || request.send(patience, gate.as_deref())),
             Action::Connect { host, port } => call(move || {
-                net::connect(&host, port, patience).map(drop).map_err(|it| describe(&it))
+                net::connect(&host, port, patience, gate.as_deref())
+                    .map(drop)
+                    .map_err(|it| describe(&it))
             }),
         };
         self.running = Some(match started {

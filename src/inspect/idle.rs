@@ -3,9 +3,11 @@
 //! The server owes an answer if the client spoke last. The kernel's times have the grain of a
 //! tick, so a quick answer and the request after it often tie.
 
+use std::collections::BTreeSet;
+
 use netlink_packet_sock_diag::constants::TCP_ESTABLISHED;
 
-use super::sockets::{Activity, Socket};
+use super::sockets::{Activity, Network, Socket};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -44,6 +46,16 @@ pub fn classify(socket: &Socket, silence_ms: u64) -> Class {
     }
 }
 
+/// The first of the `ties` whose pingpong bit is clear.
+pub fn first_owing(ties: Vec<Socket>, network: Network) -> Option<Socket> {
+    ties.first()?;
+    let prompt = network.table().unwrap_or_default().into_iter();
+    let prompt = prompt.filter(|socket| socket.pingpong == Some(true));
+    let prompt: BTreeSet<_> = prompt.map(|socket| socket.inode).collect();
+    let owing = ties.into_iter().find(|socket| !prompt.contains(&socket.inode));
+    owing.map(|socket| Socket { pingpong: Some(false), ..socket })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -69,6 +81,7 @@ mod tests {
             state: TCP_ESTABLISHED,
             inode: 9,
             queued: 0,
+            unread: 0,
             activity: None,
             pingpong: None,
         };

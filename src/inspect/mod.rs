@@ -8,7 +8,7 @@ mod clean_up;
 mod connections;
 pub(crate) mod describe;
 pub(crate) mod drain;
-mod idle;
+pub(crate) mod idle;
 pub(crate) mod oom;
 pub(crate) mod platform;
 pub(crate) mod ports;

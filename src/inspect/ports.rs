@@ -129,3 +129,25 @@ pub fn listeners_on(port: u16) -> io::Result<BTreeSet<u64>> {
     let listeners = Network::Ours.listeners()?.into_iter();
     Ok(listeners.filter(|it| it.local.port() == port).map(|it| it.inode).collect())
 }
+
+/// Those of the `wanted` inodes that one of `pids` holds. An error means that there may be more.
+pub fn held_by(pids: &[Pid], mut wanted: BTreeSet<u64>) -> (BTreeSet<u64>, io::Result<()>) {
+    let (mut held, mut result) = (BTreeSet::new(), Ok(()));
+    for pid in pids {
+        if wanted.is_empty() {
+            break;
+        }
+        let search = sockets_of(*pid, |inode| {
+            held.extend(wanted.take(&inode));
+            !wanted.is_empty()
+        });
+        // One that exists and has no entry is hidden from us.
+        if search
+            .as_ref()
+            .is_err_and(|error| !procfs::is_gone(error) || kill::probe(*pid) == Err(Errno::EPERM))
+        {
+            result = search;
+        }
+    }
+    (held, if wanted.is_empty() { Ok(()) } else { result })
+}

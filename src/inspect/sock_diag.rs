@@ -125,6 +125,7 @@ fn convert(response: &InetResponse) -> Socket {
         state: header.state,
         inode: header.inode.into(),
         queued: u64::from(header.recv_queue) + u64::from(header.send_queue),
+        unread: header.recv_queue.into(),
         activity,
         pingpong: None,
     }

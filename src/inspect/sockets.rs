@@ -27,6 +27,8 @@ pub struct Socket {
     pub inode: u64,
     /// Bytes that are unread, unsent or unacknowledged.
     pub queued: u64,
+    /// The first of these alone.
+    pub unread: u64,
     /// From sock_diag only.
     pub activity: Option<Activity>,
     /// From `/proc/net/tcp` only: the kernel saw the server answer promptly last time.

@@ -21,6 +21,7 @@ fn row(line: &str) -> Option<Socket> {
         remote,
         state,
         queued: queue(unsent)? + queue(unread)?,
+        unread: queue(unread)?,
         inode: columns.nth(4)?.parse().ok()?,
         activity: None,
         pingpong: columns.nth(4).and_then(|it| it.parse::<u32>().ok()).map(|it| it & 1 == 1),

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::{Pid, geteuid};
 
-use super::file::{Snapshot, is_at, next_state, with_suffix};
+use super::file::{Snapshot, is_at, next_state, parse, with_suffix};
 use super::lookup::{Found, State, next_generation};
 use super::record::{Identity, RecordFile};
 use super::recorder::Recorder;
@@ -63,7 +63,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
         Err(error) => return Err(cannot_write(&state_path, error)),
     }
     // Only writing shows that the disk has room.
-    let drafted = draft(path).and_then(|(_, draft)| fs::remove_file(draft));
+    let drafted = draft(path, Pid::this()).and_then(|(_, draft)| fs::remove_file(draft));
     drafted.map_err(|error| cannot_write(path, error))
 }
 
@@ -141,8 +141,34 @@ impl Claim {
                 .map(|()| None)
                 .map_err(|error| cannot_write(state_path, error));
         }
-        let pid_file = write_pid(path).map_err(|error| cannot_write(path, error))?;
+        let pid_file = write_pid(path, Pid::this()).map_err(|error| cannot_write(path, error))?;
         Ok(Some(Claimed::Ours(Self::new(path, Some(pid_file), state.0))))
+    }
+
+    /// A claim as the next generation, which leaves the pid file to the current one. The caller
+    /// has the turn, and has found no such generation running.
+    pub fn beside(path: &Path) -> Result<Self> {
+        let state_path = next_state(path);
+        let create = || {
+            let _ = fs::remove_file(&state_path);
+            let state = RecordFile::open(&state_path, true, libc::O_CREAT | libc::O_EXCL)?.0;
+            try_lock(&state)?;
+            Ok(state)
+        };
+        Ok(Self::new(path, None, create().map_err(|error| cannot_write(&state_path, error))?))
+    }
+
+    /// Makes the next generation the current one.
+    pub fn take_over(&mut self) -> io::Result<()> {
+        if self.pid_file.is_none() {
+            let (pid_file, draft) = draft(&self.path, Pid::this())?;
+            fs::rename(next_state(&self.path), RecordFile::beside(&self.path))
+                .inspect_err(|_| drop(fs::remove_file(&draft)))?;
+            // The state file alone decides, so there is no way back from here.
+            let _ = fs::rename(&draft, &self.path).or_else(|_| fs::remove_file(&draft));
+            self.pid_file = Some(pid_file);
+        }
+        Ok(())
     }
 
     fn new(path: &Path, pid_file: Option<File>, state: File) -> Self {
@@ -172,27 +198,38 @@ impl Claim {
     /// service never took over.
     pub fn release(&self) {
         match &self.pid_file {
-            Some(pid_file) => remove_if_at(pid_file, &self.path),
+            Some(pid_file) if is_at(pid_file, &self.path) => drop(fs::remove_file(&self.path)),
+            Some(_) => {
+                let restored = Snapshot::read(&self.path).ok().flatten();
+                restored.filter(|it| parse(&it.content) == [Pid::this()]).map(|it| it.remove());
+            }
             None => remove_if_at(&self.state, &next_state(&self.path)),
         }
     }
 }
 
+/// Writes the pid file again if it is missing: an old generation may remove it on its way out.
+pub fn restore(path: &Path, wrapper: Pid) {
+    if fs::symlink_metadata(path).is_err() {
+        let _ = write_pid(path, wrapper);
+    }
+}
+
 /// Renames a new file into place: that follows no link, and no reader sees it half written.
-fn write_pid(path: &Path) -> io::Result<File> {
-    let (file, draft) = draft(path)?;
+fn write_pid(path: &Path, pid: Pid) -> io::Result<File> {
+    let (file, draft) = draft(path, pid)?;
     fs::rename(&draft, path).inspect_err(|_| drop(fs::remove_file(&draft)))?;
     Ok(file)
 }
 
-/// A locked file with our pid, beside `path`.
-fn draft(path: &Path) -> io::Result<(File, PathBuf)> {
+/// A locked file with the pid, beside `path`.
+fn draft(path: &Path, pid: Pid) -> io::Result<(File, PathBuf)> {
     let draft = with_suffix(path, &format!(".{}.new", Pid::this()));
     let _ = fs::remove_file(&draft);
     let mut file = File::create_new(&draft)?;
     let mut finish = || -> io::Result<bool> {
         file.set_permissions(Permissions::from_mode(0o644))?;
-        file.write_all(format!("{}\n", Pid::this()).as_bytes())?;
+        file.write_all(format!("{pid}\n").as_bytes())?;
         Ok(try_lock(&file)?)
     };
     finish().inspect_err(|_| drop(fs::remove_file(&draft)))?;

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::inspect::process::{Identity, Process};
 use crate::inspect::procfs;
 use crate::inspect::tree::ancestors;
+use crate::sys::process::is_child;
 use crate::{duration, text};
 
 /// File times can be this coarse.
@@ -98,7 +99,9 @@ fn judge_pid(file: &Snapshot, pid: Pid) -> Result<std::result::Result<Process, S
 fn is_this_command(pid: Pid) -> bool {
     let words = procfs::arguments(Pid::this());
     let is_same = |it: &Pid| !words.is_empty() && procfs::arguments(*it) == words;
-    pid == Pid::this() || ancestors(Pid::this()).take_while(is_same).any(|it| it == pid)
+    pid == Pid::this()
+        || (is_child(pid) && is_same(&pid))
+        || ancestors(Pid::this()).take_while(is_same).any(|it| it == pid)
 }
 
 /// Whether the lock on the file is held by no process of our own PID namespace.

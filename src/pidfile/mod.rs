@@ -8,9 +8,11 @@ mod lookup;
 mod record;
 mod recorder;
 mod survivors;
+mod turn;
 
-pub(crate) use claim::{Claim, Claimed, check_writable};
+pub(crate) use claim::{Claim, Claimed, check_writable, restore};
 pub use file::parse;
 pub(crate) use lookup::{Files, Found, Generation, Lookup};
 pub use record::Record;
 pub(crate) use record::{Identity, Outcome, RecordFile};
+pub(crate) use turn::Turn;

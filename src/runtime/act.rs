@@ -8,7 +8,6 @@ use super::{Milestone, Runtime};
 use crate::core::{Action, AtZero, Entry, Event, HookId, Notice, Verdict};
 use crate::duration;
 use crate::hook::runner::Outcome;
-use crate::inspect::ports::listeners_on;
 use crate::inspect::tree::Scope;
 use crate::report::{self, LiveLine, systemd};
 use crate::service::Glance;
@@ -40,6 +39,7 @@ impl Runtime<'_> {
             }
             Action::FindPorts(given) => self.observer.find_ports(given, self.members.workers()),
             Action::ReadDrain(drain) => self.observer.read_drain(drain, self.members.workers()),
+            Action::HoldAnswers => self.observer.holds_answers = true,
             Action::Sample => self.observer.sample(self.members.workers()),
             Action::FindDumpTargets(pids) => {
                 self.observer.find_dump_targets(self.members.select(&pids))
@@ -183,9 +183,10 @@ impl Runtime<'_> {
     }
 
     /// Reports a failure. True if the hook has passed.
-    pub(super) fn hook_ended(&mut self, id: HookId, outcome: Outcome) -> bool {
-        let outcome =
-            outcome.and_then(|()| if id == HookId::Ready { self.is_ours() } else { Ok(()) });
+    pub(super) fn hook_ended(&mut self, id: HookId, mut outcome: Outcome) -> bool {
+        if id == HookId::Ready && outcome.is_ok() {
+            (self.tell)(Milestone::Passed(&mut outcome));
+        }
         let Err(cause) = outcome else { return true };
         let kind = match id {
             HookId::Ready => {
@@ -200,17 +201,6 @@ impl Runtime<'_> {
         report::warn(&failure);
         self.startup_failures.extend(matches!(id, HookId::PostStart(_)).then_some(failure));
         false
-    }
-
-    fn is_ours(&self) -> Outcome {
-        let earlier = &self.startup.earlier_listeners;
-        let address = self.startup.ready.as_ref().and_then(|check| check.address());
-        match address.filter(|_| !earlier.is_empty()) {
-            Some((_, port)) if listeners_on(port).is_ok_and(|now| now.is_subset(earlier)) => {
-                Err("another process was listening there before the service started".into())
-            }
-            Some(_) | None => Ok(()),
-        }
     }
 
     fn not_ready(&mut self) {

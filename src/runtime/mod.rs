@@ -147,6 +147,8 @@ impl<'a> Runtime<'a> {
         let wakes = [until, self.hooks.next_wake(), self.oom.next_wake(), journal, zombies];
         let timeout = wakes.into_iter().flatten().min().map(|wake| wake.saturating_sub(now()));
         let descriptors = self.members.descriptors().chain(self.hooks.descriptors());
+        let sharing = self.child.as_ref().and_then(|child| child.sharing.clone());
+        let descriptors = descriptors.chain(sharing.as_ref().and_then(|it| it.descriptor()));
         let polled =
             descriptors.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).chain(self.oom.alarm());
         let (readable, signals) = self.waiter.wait(polled.collect(), timeout);
@@ -154,6 +156,7 @@ impl<'a> Runtime<'a> {
         // Before anything can close a descriptor, and its number be used again.
         let deaths = self.members.remove_exited(&readable);
         self.poll_hooks(&readable);
+        sharing.inspect(|sharing| sharing.serve(&readable));
         self.oom.advance(&readable, self.members.pids());
         // A wrapper's last words come before its death.
         for (pid, entry) in self.links.iter_mut().flat_map(Link::news).collect::<Vec<_>>() {

@@ -12,6 +12,7 @@ use crate::inspect::ports::Ports;
 use crate::inspect::process::Process;
 use crate::inspect::tree::{self, Found, Scope};
 use crate::inspect::{describe, drain, procfs, sample, threads};
+use crate::service::overlap::Leaving;
 use crate::sys::clock::thread_cpu_time;
 use crate::sys::signals::wake;
 use crate::worker::Worker;
@@ -46,6 +47,9 @@ pub struct Observer {
     ports: Arc<Mutex<Ports>>,
     given_ports: Vec<u16>,
     drain: Option<(Drain, Arc<Mutex<drain::Drain>>)>,
+    /// Reads the connections instead, once the service has been replaced.
+    leaving: Option<Arc<Mutex<Leaving>>>,
+    pub holds_answers: bool,
 }
 
 impl Reporter {
@@ -84,6 +88,8 @@ impl Observer {
             ports,
             given_ports,
             drain,
+            leaving: None,
+            holds_answers: false,
         }
     }
 
@@ -123,6 +129,10 @@ impl Observer {
     }
 
     pub fn read_drain(&mut self, plan: Drain, processes: Vec<Named>) {
+        let new = || Arc::new(Mutex::new(Leaving::new(&plan)));
+        let leaving = plan.is_replaced.then(|| self.leaving.get_or_insert_with(new).clone());
+        let plan = Drain { connections: plan.connections && leaving.is_none(), ..plan };
+        let holds_answers = self.holds_answers;
         self.drain.take_if(|(earlier, _)| *earlier != plan);
         let (_, reader) = self.drain.get_or_insert_with(|| {
             let is_known = self.given_ports == plan.ports;
@@ -131,6 +141,10 @@ impl Observer {
         });
         let reader = reader.clone();
         self.run(&self.drains, move |reporter| {
+            let own = leaving.map(|it| lock(&it).read(&pids(&processes), holds_answers));
+            if let Some(reading) = own.filter(|reading| reading.is_busy) {
+                return reporter.event(Event::DrainRead(reading));
+            }
             let (reading, warnings) = lock(&reader).read(&pids(&processes));
             warnings.iter().for_each(|warning| report::warn(warning));
             reporter.event(Event::DrainRead(reading));

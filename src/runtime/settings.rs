@@ -1,6 +1,5 @@
 //! What a command gives the loop, and what it hears back.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
 use crate::core::{self, Cause, HookId, Member, Named, Plan, Request, Setup, Time, Verdict};
@@ -33,12 +32,14 @@ pub struct Startup {
     pub ready_timeout: Duration,
     /// With no check, the service is ready once it has lasted this long.
     pub settle: Duration,
-    /// Listeners that passed a `tcp://` check before the service started, and so prove nothing.
-    pub earlier_listeners: BTreeSet<u64>,
+    /// An older generation serves the clients until this one is ready.
+    pub is_beside: bool,
     pub post_start: Vec<Hook>,
 }
 
 pub enum Milestone<'a> {
+    /// The readiness check has passed. Setting an error here makes it a failure after all.
+    Passed(&'a mut runner::Outcome),
     /// The service is ready and the post-start hooks have run, with these failures.
     Started(&'a Named, Vec<String>),
     NotReady(String),
@@ -55,7 +56,7 @@ pub enum Milestone<'a> {
 impl Settings {
     pub(super) fn setup(&self, startup: &Startup, child: Option<&Child>) -> Setup {
         let pause = |check: &Hook| {
-            if check.address().is_some() { BETWEEN_CONNECTS } else { BETWEEN_CHECKS }
+            if check.is_tcp() { BETWEEN_CONNECTS } else { BETWEEN_CHECKS }
         };
         Setup {
             plan: self.plan.clone(),
@@ -64,6 +65,7 @@ impl Settings {
                 timeout: startup.ready_timeout,
                 settle: startup.settle,
                 post_start: startup.post_start.len(),
+                is_beside: startup.is_beside,
             },
             relay: child.map(|child| child.settings.relay.clone()).unwrap_or_default(),
             follow: child.is_some_and(|child| child.settings.follow),

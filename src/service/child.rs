@@ -1,11 +1,14 @@
 //! The main process of a wrapper: starting it, relaying to it, and reaping.
 
+use std::sync::Arc;
+
 use nix::sys::prctl;
 use nix::unistd::Pid;
 
 use super::broadcast::Broadcast;
 use super::journal::{Journal, Link};
 use super::launch::Launch;
+use super::overlap::Sharing;
 use super::terminal::Terminal;
 use super::{send, shield};
 use crate::core::{Ask, Entry, Grace, Meaning, Member, Named, Plan, Relay, Request, Role};
@@ -24,6 +27,7 @@ const NEVER_IGNORED: SignalSet =
 
 pub struct Child {
     pub settings: Settings,
+    pub sharing: Option<Arc<Sharing>>,
     main: Named,
     /// Until then, its pid is ours to signal.
     is_reaped: bool,
@@ -77,6 +81,7 @@ impl Child {
         let name = text::escape(first_word.rsplit(|byte| *byte == b'/').next().unwrap_or_default());
         Ok(Self {
             settings,
+            sharing: launch.sharing.clone(),
             main: Named { pid: pid.as_raw(), name },
             is_reaped: false,
             was_suspended: false,

@@ -1,81 +1,90 @@
 //! Turning a copy of `start` into a wrapper that outlives it.
 //!
 //! The copy is forked first, while there is one thread, and waits for the word to go. `restart`
-//! stops the old service in between.
+//! stops the old service in between. Each message is one line of JSON.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 
 use nix::sys::wait::waitpid;
 use nix::unistd::{self, Pid};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::log;
+use super::overlap::{Group, Previous};
 use crate::error::{Error, Result};
 use crate::sys::{fd, process};
 
 pub enum Side {
     Caller(Detached),
-    Wrapper(Caller),
+    /// With the generation to run beside, which is empty but for `restart --overlap`.
+    Wrapper(Caller, Previous),
 }
 
 /// The wrapper, as `start` sees it. Dropped before `go`, it ends without having done anything.
 pub struct Detached {
     pub pid: Pid,
-    link: UnixStream,
+    link: BufReader<UnixStream>,
 }
 
 /// The `start` command, as the wrapper sees it.
 pub struct Caller(UnixStream);
 
-/// The one message that a wrapper sends.
+/// What a wrapper says. Only `Spawned` is followed by more.
 #[derive(Serialize, Deserialize)]
 pub enum Answer {
-    /// With the failures of post-start hooks.
+    /// `stop` and `status` find the service from now on.
+    Spawned,
     Started {
         pid: i32,
         name: String,
+        /// Of post-start hooks.
         failures: Vec<String>,
+        /// Their steering must end once the old generation has gone.
+        uneven_groups: Vec<Group>,
     },
     AlreadyRunning(i32),
     /// The service did not start, or has died. Its log may say why.
     Failed(Error),
 }
 
-/// The wrapper has its output in `log`, and holds none of the caller's descriptors: ssh waits for
-/// those to close.
-pub fn fork(log: File) -> Result<Side> {
+/// The wrapper has its output in the log, and holds none of the caller's descriptors: ssh waits
+/// for those to close.
+pub fn fork(log_path: &Path) -> Result<Side> {
     let cannot = |error: io::Error| Error::os("cannot detach", error);
-    let (link, mut wrapper_link) = UnixStream::pair().map_err(cannot)?;
+    let log = log::open(log_path)?;
+    let (link, wrapper_link) = UnixStream::pair().map_err(cannot)?;
     let null = File::open("/dev/null").map_err(cannot)?;
     if let Some(pid) = process::fork().map_err(|errno| cannot(errno.into()))? {
-        return Ok(Side::Caller(Detached { pid, link }));
+        return Ok(Side::Caller(Detached { pid, link: BufReader::new(link) }));
     }
-    let moved = unistd::setsid()
-        .and_then(|_| unistd::dup2_stdin(&null))
-        .and_then(|()| unistd::dup2_stdout(&log))
-        .and_then(|()| unistd::dup2_stderr(&log));
+    let moved =
+        unistd::setsid().and_then(|_| unistd::dup2_stdin(&null)).and_then(|()| log::write_to(&log));
     drop((link, null, log));
     fd::close_inherited(Some(wrapper_link.as_raw_fd()));
-    if moved.is_err() || wrapper_link.read_exact(&mut [0]).is_err() {
+    let Some(previous) = moved.ok().and_then(|()| receive(&mut BufReader::new(&wrapper_link)))
+    else {
         std::process::exit(1);
-    }
-    Ok(Side::Wrapper(Caller(wrapper_link)))
+    };
+    // A post-stop hook of the old service may have moved the log away.
+    let _ = log::open(log_path).map(|log| log::write_to(&log));
+    Ok(Side::Wrapper(Caller(wrapper_link), previous))
 }
 
 impl Detached {
-    /// Lets the wrapper start the service, and waits for its answer.
-    pub fn go(mut self) -> Answer {
-        let mut line = String::new();
-        let _ = self
-            .link
-            .write_all(&[0])
-            .and_then(|()| BufReader::new(&self.link).read_line(&mut line));
-        let died =
-            |_| Answer::Failed(Error::failed("the wrapper died while the service was starting"));
-        let answer = serde_json::from_str(&line).unwrap_or_else(died);
-        if !matches!(answer, Answer::Started { .. }) {
+    /// Lets the wrapper start the service.
+    pub fn go(&self, previous: &Previous) {
+        send(self.link.get_ref(), previous);
+    }
+
+    pub fn next_answer(&mut self) -> Answer {
+        let died = || Error::failed("the wrapper died while the service was starting");
+        let answer = receive(&mut self.link).unwrap_or_else(|| Answer::Failed(died()));
+        if matches!(answer, Answer::AlreadyRunning(_) | Answer::Failed(_)) {
             // Once it has exited, its lock is free and its log is complete.
             let _ = waitpid(self.pid, None);
         }
@@ -84,9 +93,18 @@ impl Detached {
 }
 
 impl Caller {
-    pub fn answer(mut self, answer: &Answer) {
-        // The caller may have been interrupted, and the service runs on without it.
-        let _ =
-            serde_json::to_string(answer).map(|line| self.0.write_all((line + "\n").as_bytes()));
+    /// The caller may have been interrupted, and the service runs on without it.
+    pub fn answer(&self, answer: &Answer) {
+        send(&self.0, answer);
     }
+}
+
+fn send(mut link: &UnixStream, message: &impl Serialize) {
+    let _ = serde_json::to_string(message).map(|line| link.write_all((line + "\n").as_bytes()));
+}
+
+fn receive<T: DeserializeOwned>(link: &mut impl BufRead) -> Option<T> {
+    let mut line = String::new();
+    link.read_line(&mut line).ok()?;
+    serde_json::from_slice(line.as_bytes()).ok()
 }

@@ -1,21 +1,26 @@
 //! Starting the main process.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ffi::{CString, OsStr};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::sync::Arc;
 
 use nix::errno::Errno;
+use nix::sys::wait::waitpid;
 use nix::unistd::Pid;
 
+use super::overlap::{Sharing, cannot_filter};
 use super::user::User;
 use crate::error::{Error, Result};
 use crate::executable::Executable;
-use crate::signal::Signal;
-use crate::sys::env;
+use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::PidFd;
+use crate::sys::seccomp::PausedCalls;
 use crate::sys::sentinel::Summons;
 use crate::sys::spawn::{Environment, PidVariable, Program, Step};
+use crate::sys::{env, signals};
 use crate::text;
 
 /// systemd names the process that these are meant for, and any other ignores them.
@@ -32,6 +37,8 @@ pub struct Launch {
     /// Absolute.
     pub directory: Option<CString>,
     pub environment: fn() -> Environment,
+    /// Under `--overlap`, what is to see the service's `bind` and `listen`.
+    pub sharing: Option<Arc<Sharing>>,
 }
 
 impl Launch {
@@ -39,6 +46,17 @@ impl Launch {
         let directory =
             self.directory.as_ref().map(|it| Path::new(OsStr::from_bytes(it.as_bytes())));
         Executable { name: &self.command[0], directory }
+    }
+
+    /// Finds what would keep the command from running, as its user and in its directory.
+    pub fn rehearse(&self) -> Result<()> {
+        self.executable().check()?;
+        let (paths, paused) = (self.executable().candidates(), Cell::new(None));
+        let program = Program { is_rehearsal: true, ..self.program(&paths, &paused) };
+        let mask = signals::set_mask(SignalSet::ALL);
+        let result = program.prepare().spawn().map(|pid| waitpid(pid, None));
+        signals::set_mask(mask);
+        result.map(drop).map_err(|failure| self.explain(failure))
     }
 
     /// `called_as` is the pid that our caller knows us by.
@@ -66,16 +84,13 @@ impl Launch {
             environment.push(Cow::Owned(variable));
         }
         let executable = self.executable();
+        let (paths, paused) = (executable.candidates(), Cell::new(None));
         let program = Program {
-            paths: &executable.candidates(),
-            args: &self.command,
             env: &environment,
             pid_variables: &pid_variables,
-            new_session: false,
-            user: self.user.as_ref().and_then(|user| user.credentials.as_ref()),
-            directory: self.directory.as_deref(),
             death_signal: Some(death_signal),
             summons: summons.as_ref(),
+            ..self.program(&paths, &paused)
         };
         let mut result = program.prepare().spawn();
         if result == Err((Step::Exec, Errno::ENOEXEC))
@@ -84,7 +99,31 @@ impl Launch {
             let args = [&[c"/bin/sh".into(), script], &self.command[1..]].concat();
             result = Program { paths: &args[..1], args: &args, ..program }.prepare().spawn();
         }
-        result.map_err(|(step, errno)| match step {
+        if let Some((sharing, paused)) = self.sharing.as_ref().zip(paused.take()) {
+            sharing.attend(paused);
+        }
+        result.map_err(|failure| self.explain(failure))
+    }
+
+    fn program<'a>(
+        &'a self,
+        paths: &'a [CString],
+        paused: &'a Cell<Option<PausedCalls>>,
+    ) -> Program<'a> {
+        Program {
+            paths,
+            args: &self.command,
+            user: self.user.as_ref().and_then(|user| user.credentials.as_ref()),
+            directory: self.directory.as_deref(),
+            pause_calls: self.sharing.as_ref().map(|_| paused),
+            ..Program::default()
+        }
+    }
+
+    fn explain(&self, (step, errno): (Step, Errno)) -> Error {
+        let executable = self.executable();
+        match step {
+            Step::Filter => cannot_filter(errno),
             Step::Exec => executable.explain(errno),
             Step::Fork if errno == Errno::EAGAIN => {
                 Error::failed("cannot start a process: the limit on processes is reached")
@@ -95,7 +134,7 @@ impl Launch {
                 let directory = text::show(executable.directory.unwrap_or(Path::new("")));
                 Error::os(format!("cannot change to the directory {directory}"), errno)
             }
-        })
+        }
     }
 }
 

@@ -6,6 +6,7 @@ use std::os::unix::fs::{FileExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::unistd::{dup2_stderr, dup2_stdout};
 
 use crate::error::{Error, Result};
 use crate::text;
@@ -22,31 +23,30 @@ pub struct Log {
     start: u64,
 }
 
-impl Log {
-    /// Also returns the file, open for appending.
-    pub fn open(path: &Path) -> Result<(Self, File)> {
-        let open = || -> io::Result<File> {
-            if path.is_symlink() {
-                return Err(io::Error::other("it is a symlink; give the path that it leads to"));
-            }
-            let file = File::options()
-                .append(true)
-                .create(true)
-                .mode(0o644)
-                .custom_flags(FLAGS)
-                .open(path)?;
-            fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND))?;
-            Ok(file)
-        };
-        let file = open().map_err(|error| {
-            Error::os(format!("cannot open the log {}", text::show(path)), error)
-        })?;
-        Ok((Self { path: path.into(), start: 0 }, file))
-    }
+/// Opens the log for appending.
+pub fn open(path: &Path) -> Result<File> {
+    let open = || -> io::Result<File> {
+        if path.is_symlink() {
+            return Err(io::Error::other("it is a symlink; give the path that it leads to"));
+        }
+        let file =
+            File::options().append(true).create(true).mode(0o644).custom_flags(FLAGS).open(path)?;
+        fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND))?;
+        Ok(file)
+    };
+    open().map_err(|error| Error::os(format!("cannot open the log {}", text::show(path)), error))
+}
 
+/// Makes `log` this process's stdout and stderr.
+pub fn write_to(log: &File) -> nix::Result<()> {
+    dup2_stdout(log).and_then(|()| dup2_stderr(log))
+}
+
+impl Log {
     /// What is in the log by now is an earlier run's.
-    pub fn mark(&mut self) {
-        self.start = self.length();
+    pub fn from_now(path: &Path) -> Self {
+        let log = Self { path: path.into(), start: 0 };
+        Self { start: log.length(), ..log }
     }
 
     /// Adds the end of the log to an error.

@@ -1,5 +1,6 @@
 //! Acting on a service: starting it, finding it, signalling it, and talking to its wrapper.
 
+pub mod background;
 mod broadcast;
 mod child;
 pub mod detach;
@@ -8,7 +9,9 @@ mod journal;
 mod launch;
 pub mod log;
 mod members;
+pub mod overlap;
 mod pipeline;
+pub mod proof;
 pub mod send;
 mod shield;
 pub mod sweep;

@@ -4,13 +4,13 @@ use std::path::Path;
 
 use nix::unistd::Pid;
 
-use super::target::Target;
+use super::target::{Target, family};
 use crate::error::{Error, Result};
 use crate::inspect::ports::Ports;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::program::is_shell;
-use crate::inspect::tree::{self, Scope, ancestors};
+use crate::inspect::tree::{self, ancestors};
 
 /// Programs that only pass lines on, or feed a server its input.
 const PLUMBING: &str = "awk cat cronolog cut echo egrep gawk grep gzip jq logger mawk multilog \
@@ -65,9 +65,7 @@ fn is_plumbing(process: &Process) -> bool {
 }
 
 fn listens(process: &Process) -> bool {
-    let scope = Scope { known: vec![process.clone()], ..Scope::default() };
-    let pids: Vec<_> = tree::walk(&scope, &mut |_| {}).processes.iter().map(Process::pid).collect();
     let mut ports = Ports::default();
-    let _ = ports.find(&pids);
+    let _ = ports.find(&family([process]));
     !ports.numbers().is_empty()
 }

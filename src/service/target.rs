@@ -13,8 +13,8 @@ use crate::inspect::ports::{listeners_on, sockets_of};
 use crate::inspect::process::{Identity, Process, check_room_to_search};
 use crate::inspect::procfs;
 use crate::inspect::program::is_shell;
-use crate::inspect::tree::{self, ancestors, children_of};
-use crate::pidfile::{Files, Found, Generation, Lookup};
+use crate::inspect::tree::{self, Scope, ancestors, children_of};
+use crate::pidfile::{Files, Found, Generation, Lookup, RecordFile};
 use crate::sys::kill;
 use crate::text;
 
@@ -102,6 +102,12 @@ impl Selection {
 impl Target {
     pub fn is_wrapper(&self) -> bool {
         self.process.member.role == Role::Wrapper
+    }
+
+    /// Whether `start` has made it and it is not ready yet.
+    pub fn is_starting(&self) -> bool {
+        let record = self.is_wrapper().then(|| RecordFile::of_wrapper(self.process.pid())?.read());
+        record.flatten().is_some_and(|record| record.wrapper != 0 && !record.ready)
     }
 }
 
@@ -210,6 +216,12 @@ pub fn check_stoppable(targets: &[Target]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// These processes and all their descendants.
+pub fn family<'a>(heads: impl IntoIterator<Item = &'a Process>) -> Vec<Pid> {
+    let scope = Scope { known: heads.into_iter().cloned().collect(), ..Scope::default() };
+    tree::walk(&scope, &mut |_| {}).processes.iter().map(Process::pid).collect()
 }
 
 /// PID 1, this process and its ancestors.

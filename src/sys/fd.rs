@@ -51,7 +51,11 @@ pub(super) fn close_range(first: u32, last: u32) {
 ///
 /// It is a POSIX lock because children do not inherit one, and it can be tested without taking it.
 pub fn try_lock(file: &File) -> nix::Result<bool> {
-    match fcntl(file, FcntlArg::F_SETLK(&whole_file(libc::F_WRLCK))) {
+    set_lock(file, whole_file(libc::F_WRLCK))
+}
+
+fn set_lock(file: &File, lock: libc::flock) -> nix::Result<bool> {
+    match fcntl(file, FcntlArg::F_SETLK(&lock)) {
         Ok(_) => Ok(true),
         Err(Errno::EAGAIN | Errno::EACCES) => Ok(false),
         Err(error) => Err(error),
@@ -60,11 +64,37 @@ pub fn try_lock(file: &File) -> nix::Result<bool> {
 
 /// The other process that has `file` locked for writing: 0 if it is outside our PID namespace.
 pub fn lock_holder(file: &File) -> Option<Pid> {
-    let mut lock = whole_file(libc::F_RDLCK);
+    holder(file, whole_file(libc::F_RDLCK))
+}
+
+fn holder(file: &File, mut lock: libc::flock) -> Option<Pid> {
     fcntl(file, FcntlArg::F_GETLK(&mut lock)).ok()?;
     (i32::from(lock.l_type) != libc::F_UNLCK).then(|| Pid::from_raw(lock.l_pid))
 }
 
 fn whole_file(kind: i32) -> libc::flock {
     libc::flock { l_type: kind as i16, l_whence: 0, l_start: 0, l_len: 0, l_pid: 0 }
+}
+
+/// How a process holds a lock.
+#[derive(Clone, Copy)]
+pub enum Hold {
+    None,
+    Shared,
+    Alone,
+}
+
+/// As `try_lock`, for one byte.
+pub fn lock_byte(file: &File, byte: i64, hold: Hold) -> nix::Result<bool> {
+    let kind = match hold {
+        Hold::None => libc::F_UNLCK,
+        Hold::Shared => libc::F_RDLCK,
+        Hold::Alone => libc::F_WRLCK,
+    };
+    set_lock(file, libc::flock { l_start: byte, l_len: 1, ..whole_file(kind) })
+}
+
+/// Another process with a lock of any kind on some of `count` bytes.
+pub fn byte_holder(file: &File, first: i64, count: i64) -> Option<Pid> {
+    holder(file, libc::flock { l_start: first, l_len: count, ..whole_file(libc::F_WRLCK) })
 }

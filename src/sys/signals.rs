@@ -130,3 +130,9 @@ pub fn suspend(signal: Signal) -> bool {
     change_mask(libc::SIG_BLOCK, only);
     take(SignalSet::of(&[Signal::CONT]), Some(Duration::ZERO)).is_some()
 }
+
+/// Ends as the signal would have ended us, so that a calling script stops too.
+pub fn die_of(signal: Signal) -> ! {
+    let _ = signal_hook::low_level::emulate_default_handler(signal.number());
+    std::process::exit(128 + signal.number())
+}

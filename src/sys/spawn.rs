@@ -2,6 +2,7 @@
 //! nothing and takes no lock.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::convert::Infallible;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io::Write;
@@ -10,6 +11,7 @@ use std::ptr;
 use nix::errno::Errno;
 use nix::unistd::{self, Pid};
 
+use super::seccomp::PausedCalls;
 use super::sentinel::Summons;
 use super::{process, signals};
 use crate::signal::{Signal, SignalSet};
@@ -33,6 +35,10 @@ pub struct Program<'a> {
     pub directory: Option<&'a CStr>,
     pub death_signal: Option<Signal>,
     pub summons: Option<&'a Summons>,
+    /// Pauses its `bind` and `listen`, and leaves here what lets them go on.
+    pub pause_calls: Option<&'a Cell<Option<PausedCalls>>>,
+    /// Take every step, but exit with 0 instead of running the program.
+    pub is_rehearsal: bool,
 }
 
 /// A variable that names a process. The child calls `value`, so that must not allocate.
@@ -52,6 +58,7 @@ pub struct Credentials {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Fork,
+    Filter,
     User,
     Directory,
     Exec,
@@ -102,7 +109,9 @@ impl Prepared<'_> {
             }
         }
         let top = self.stack.spare_capacity_mut().as_mut_ptr_range().end;
-        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+        // With one table of descriptors until exec, the one that the child opens is ours too.
+        let files = self.program.pause_calls.map_or(0, |_| libc::CLONE_FILES);
+        let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD | files;
         // SAFETY: the stack is aligned and ours, and CLONE_VFORK keeps `self` to the child.
         let pid = unsafe { libc::clone(child, top.cast(), flags, ptr::from_mut(self).cast()) };
         let pid = Pid::from_raw(Errno::result(pid).map_err(|errno| (Step::Fork, errno))?);
@@ -123,6 +132,10 @@ impl Prepared<'_> {
         .map_err(at(Step::Fork))?;
         if let Some(summons) = program.summons {
             summons.call();
+        }
+        // Before the change of user, root needs no `no_new_privs` for it.
+        if let Some(slot) = program.pause_calls {
+            slot.set(Some(PausedCalls::install().map_err(at(Step::Filter))?));
         }
         if let Some(user) = program.user {
             become_user(user).map_err(at(Step::User))?;
@@ -148,7 +161,13 @@ impl Prepared<'_> {
         let mut cause = Errno::ENOENT;
         for path in program.paths {
             // SAFETY: both arrays end in null, and point to C strings that `self` keeps alive.
-            unsafe { libc::execve(path.as_ptr(), self.argv.as_ptr(), self.envp.as_ptr()) };
+            unsafe {
+                if !program.is_rehearsal {
+                    libc::execve(path.as_ptr(), self.argv.as_ptr(), self.envp.as_ptr());
+                } else if libc::access(path.as_ptr(), libc::X_OK) == 0 {
+                    libc::_exit(0);
+                }
+            }
             match Errno::last() {
                 Errno::ENOENT | Errno::ENOTDIR => {}
                 Errno::EACCES => cause = Errno::EACCES,

@@ -114,3 +114,56 @@ fn racing_restarts_leave_one_service() {
     assert_eq!(services, procfs::children(pid_in_file()));
     assert_eq!(services.len(), 1);
 }
+
+#[test]
+fn a_damaged_state_file_or_a_port_in_other_hands_is_found_first() {
+    isolate!();
+    let old = unwrapped("obey");
+    write_pid_file(old.pid());
+    Puppet::start(&format!("squatter serve={ADDRESS}"));
+    restart(&format!("--ready http://{ADDRESS}/"), "true").wait().exits(1).says("another process");
+    files::write("app.pid.state", r#"{"lameduck_state":1,"epo"#);
+    restart("", "true").wait().exits(1).says("app.pid.state");
+    old.has_got(&[]);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn what_its_user_may_not_do_is_found_first() {
+    isolate!();
+    sandbox::open_to_all_users();
+    let (_, old) = launch(&format!("{AS_STRANGER} puppet app obey"));
+    write_pid_file(old.pid());
+    run("sh -c 'mkdir -m 700 closed; cp /bin/true private; chmod 700 private'").exits(0);
+    restart("--user 4242 --chdir closed", "true").wait().exits(4).says("closed");
+    restart("--user 4242", "./private").wait().exits(1).says("private");
+    let as_stranger =
+        |options| run(&format!("{AS_STRANGER} lameduck restart {FILES} {options} true"));
+    files::write("app.log", "");
+    files::chmod("app.log", 0o666);
+    as_stranger("--user 4343").exits(4).says("--user");
+    files::write("app.pid.state", "");
+    as_stranger("").exits(4).says("app.pid.state");
+    old.has_got(&[]);
+}
+
+#[test]
+fn the_new_service_writes_to_a_new_log_if_a_hook_has_moved_the_old_one() {
+    isolate!();
+    start("--post-stop 'mv app.log old.log'", "obey");
+    restart("", "puppet new print=fresh").wait().exits(0);
+    Puppet::ready("new");
+    assert!(files::read("app.log").contains("fresh") && !files::read("old.log").contains("fresh"));
+}
+
+#[test]
+fn a_listener_with_no_pid_file_is_taken_over_by_its_port() {
+    isolate!();
+    let old = unwrapped(&format!("obey serve={ADDRESS}"));
+    let options = format!("--port 8080 --ready http://{ADDRESS}/");
+    for name in ["second", "third"] {
+        restart(&options, &format!("puppet {name} obey serve={ADDRESS}")).wait().exits(0);
+        assert_eq!(procfs::named("puppet"), [Puppet::ready(name).pid()]);
+    }
+    assert_eq!(old.signals(), ["TERM"]);
+}

@@ -35,13 +35,12 @@ fn a_command_is_tried_until_it_passes_and_its_failures_are_no_news() {
 #[test]
 fn an_http_check_passes_on_200_and_not_on_503() {
     isolate!();
-    let _servers = [(8200, 200), (8503, 503)]
-        .map(|(port, status)| Server::with_status(&format!("127.0.0.1:{port}"), status));
-    let (start, _) = begin("--ready http://127.0.0.1:8503/ --ready-timeout 500ms", "obey");
+    let (start, _) =
+        begin("--ready http://127.0.0.1:8080/down --ready-timeout 1s", "obey serve=[::]:8080");
     start.wait().exits(1).says("503");
-    let (start, _) = begin("--ready http://127.0.0.1:8200/health", "");
+    let (start, _) = begin("--ready http://127.0.0.1:8080/health", "serve=[::]:8080");
     start.wait().exits(0);
-    assert!(journal::has("server got GET /health"));
+    assert!(journal::has("app asked /health"));
 }
 
 #[test]
@@ -155,11 +154,17 @@ fn a_malformed_check_is_refused() {
 }
 
 #[test]
-fn a_listener_that_was_there_before_the_service_is_no_proof() {
+fn another_processs_listener_is_no_proof() {
     isolate!();
-    Puppet::start(&format!("squatter serve={ADDRESS}"));
-    let (start, _) = begin(&format!("--ready tcp://{ADDRESS} --ready-timeout 400ms"), "obey");
-    start.wait().exits(1).says("another process");
+    for (check, port) in [("tcp", 8080), ("http", 8081)] {
+        let options = format!("--ready {check}://127.0.0.1:{port} --ready-timeout 2s");
+        let (start, _) = begin(&options, &format!("obey serve=[::1]:{port}"));
+        Puppet::start(&format!("squatter serve=127.0.0.1:{port}"));
+        start.wait().exits(1);
+        let (start, _) = begin(&options.replace("2s", "1s"), "obey");
+        start.wait().exits(1).says("another process");
+        assert!(!journal::has("squatter asked"));
+    }
 }
 
 #[test]

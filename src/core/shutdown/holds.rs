@@ -93,6 +93,10 @@ impl Shutdown {
             Phase::Delay if cx.now >= self.entered + self.own.delay => self.enter(Phase::Drain, cx),
             Phase::Hook(_) | Phase::Delay | Phase::Drain if is_cut => self.cut_short(cx),
             Phase::Drain if self.draining.starts_reading(cx.now) => {
+                let reserve_at = self.deadline.map(|deadline| deadline.reserve_at);
+                if self.draining.holds_answers(&self.own.drain, self.entered, reserve_at, cx.now) {
+                    cx.out.push(Action::HoldAnswers);
+                }
                 cx.out.push(Action::ReadDrain(self.own.drain.clone()));
             }
             Phase::Survey if is_cut => {

@@ -139,6 +139,9 @@ impl Shutdown {
     /// Takes in a caller's steps and its deadline. A hook must pass if all who ask have it.
     pub fn join(&mut self, ask: &Ask, is_first: bool, cx: &mut Context) {
         let given = Deadline::given(&ask.plan, cx.now.saturating_sub(ask.age));
+        if is_first && ask.plan.drain.is_replaced {
+            self.plan.replace();
+        }
         self.plan.add(&ask.plan);
         self.own = handover::own_part(&self.plan, cx.service);
         self.routing.tell_all(self.plan.all);

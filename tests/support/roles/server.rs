@@ -1,7 +1,7 @@
 //! A puppet's keep-alive HTTP server. It writes `NAME asked PATH` to the journal.
 //!
 //! `/slow` is answered after the puppet's `answer` step. `/close` is answered and then closed.
-//! `/large` is the same with a body of 100 kB. Anything else is answered at once.
+//! `/large` is the same with a body of 100 kB. `/down` gets 503. Anything else is answered at once.
 
 use std::io::{BufReader, Write};
 use std::net::{TcpListener, TcpStream};
@@ -37,7 +37,8 @@ fn converse(name: &str, mut stream: &TcpStream) {
         }
         let length = if path == "/large" { 100_000 } else { 2 };
         let body = "x".repeat(length);
-        let reply = format!("HTTP/1.1 200 OK\r\nContent-Length: {length}\r\n\r\n{body}");
+        let status = if path == "/down" { "503 Service Unavailable" } else { "200 OK" };
+        let reply = format!("HTTP/1.1 {status}\r\nContent-Length: {length}\r\n\r\n{body}");
         if stream.write_all(reply.as_bytes()).is_err() || ["/close", "/large"].contains(&path) {
             return;
         }

@@ -1,0 +1,150 @@
+//! The drain of a generation that has been replaced. It shares its ports, so a count by port would
+//! wait for its successor's clients.
+//!
+//! No new connection has come to it since the switch. So its own are among those of the first
+//! reading: the ones that it holds, and the ones that nobody does, being queued or closing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use nix::unistd::Pid;
+
+use super::previous::sockets;
+use crate::core::{Drain, Reading};
+use crate::duration::millis;
+use crate::error::describe;
+use crate::inspect::idle::{Class, classify, first_owing};
+use crate::inspect::ports::{Ports, held_by};
+use crate::inspect::procfs;
+use crate::inspect::sockets::Socket;
+use crate::signal::Signal;
+use crate::sys::kill::PidFd;
+use crate::sys::socket::copy_from;
+
+/// Without `--drain` or `--drain-idle`. It outlasts the pauses of most streamed answers.
+const IDLE: Duration = Duration::from_secs(2);
+/// After this much silence an answer to a busy client is taken to be whole.
+const GAP_MS: u64 = 100;
+/// Of the 200 ms for which the kernel holds an answer back.
+const SURELY_HELD: Duration = Duration::from_millis(130);
+
+#[derive(Default)]
+pub struct Leaving {
+    ports: Ports,
+    /// After so many milliseconds of silence a connection is idle. `None` waits for each to close.
+    idle_ms: Option<u64>,
+    /// By their two ends.
+    first_seen: Option<BTreeSet<(SocketAddr, SocketAddr)>>,
+    /// The inodes that it is known to hold.
+    own: BTreeSet<u64>,
+    /// Those of clients that keep asking, and those of them that the stop signal will end in order.
+    asking: BTreeSet<u64>,
+    left_to_server: BTreeSet<u64>,
+    /// When each unsent answer was first seen, by inode and the count of bytes received.
+    answered: BTreeMap<(u64, u64), Instant>,
+}
+
+impl Leaving {
+    pub fn new(plan: &Drain) -> Self {
+        let idle = plan.idle.or((!plan.connections).then_some(IDLE));
+        Self { idle_ms: idle.map(|it| millis(it).max(GAP_MS)), ..Self::default() }
+    }
+
+    /// If it `holds_answers`, a client that keeps asking is made to wait between two requests.
+    pub fn read(&mut self, pids: &[Pid], holds_answers: bool) -> Reading {
+        let holder = match self.busy(pids, holds_answers) {
+            Ok(busy) => {
+                busy.map(|it| format!("the connection from {} on :{}", it.remote, it.local.port()))
+            }
+            Err(error) => Some(format!("connections that are unknown ({})", describe(&error))),
+        };
+        Reading { is_busy: holder.is_some(), holder }
+    }
+
+    /// One connection that the stop signal could cost an answer.
+    fn busy(&mut self, pids: &[Pid], holds_answers: bool) -> io::Result<Option<Socket>> {
+        let connections = self.connections(pids)?;
+        let Some(idle_ms) = self.idle_ms else {
+            return Ok(connections.into_iter().next());
+        };
+        let keeps_asking = |socket: &Socket| {
+            let activity = socket.activity.filter(|it| holds_answers && it.data_segments_out > 0);
+            activity.is_some_and(|it| u64::from(it.last_data_received) < idle_ms)
+        };
+        self.cork(pids, connections.iter().filter(|it| keeps_asking(it)).map(|it| it.inode));
+        let held_back = self.held_back(&connections);
+        let can_end = |it: &Socket| {
+            held_back.contains(&it.inode)
+                || (self.left_to_server.contains(&it.inode) && it.unread == 0)
+        };
+        let mut ties = Vec::new();
+        for socket in connections {
+            match classify(&socket, if keeps_asking(&socket) { GAP_MS } else { idle_ms }) {
+                Class::Busy if keeps_asking(&socket) && can_end(&socket) => {}
+                Class::Busy => return Ok(Some(socket)),
+                Class::IdleIfPingpong => ties.push(socket),
+                Class::Idle => {}
+            }
+        }
+        Ok(first_owing(ties, self.ports.network))
+    }
+
+    fn connections(&mut self, pids: &[Pid]) -> io::Result<Vec<Socket>> {
+        self.ports.find(pids)?;
+        let mut connections = self.ports.connections(self.idle_ms.is_some())?;
+        let ends = |socket: &Socket| (socket.local, socket.remote);
+        if let Some(seen) = &self.first_seen {
+            connections.retain(|socket| seen.contains(&ends(socket)));
+        }
+        self.first_seen = Some(connections.iter().map(ends).collect());
+        let inodes = connections.iter().map(|socket| socket.inode);
+        let (held, search) =
+            held_by(pids, inodes.filter(|it| *it != 0 && !self.own.contains(it)).collect());
+        self.own.extend(held);
+        connections.retain(|it| it.inode == 0 || self.own.contains(&it.inode) || search.is_err());
+        Ok(connections)
+    }
+
+    /// TCP_CORK keeps the end of each answer in the kernel for 200 ms, or until the service closes
+    /// the connection. Then the client gets both at once, and sends no request that would be lost.
+    fn cork(&mut self, pids: &[Pid], inodes: impl Iterator<Item = u64>) {
+        let mut wanted: BTreeSet<_> = inodes.filter(|it| self.asking.insert(*it)).collect();
+        for pid in pids {
+            let Some(process) = (!wanted.is_empty()).then(|| PidFd::open(*pid).ok()).flatten()
+            else {
+                continue;
+            };
+            let is_graceful = has_own_handler(*pid);
+            for (descriptor, inode) in sockets(*pid).unwrap_or_default() {
+                if wanted.remove(&inode) && !(is_graceful && self.left_to_server.insert(inode)) {
+                    let _ = copy_from(&process, descriptor).map(|it| it.set_tcp_cork(true));
+                }
+            }
+        }
+    }
+
+    /// The connections whose answer is held back, and will be for long enough to send a signal.
+    fn held_back(&mut self, connections: &[Socket]) -> BTreeSet<u64> {
+        let request = |socket: &Socket| {
+            let activity =
+                socket.activity.filter(|it| it.last_data_sent >= it.last_data_received)?;
+            let is_answered = socket.queued > 0 && socket.unread == 0;
+            is_answered.then_some((socket.inode, activity.bytes_received))
+        };
+        let earlier = std::mem::take(&mut self.answered);
+        let since =
+            |request| (request, earlier.get(&request).copied().unwrap_or_else(Instant::now));
+        self.answered = connections.iter().filter_map(request).map(since).collect();
+        let fresh = self.answered.iter().filter(|(_, since)| since.elapsed() < SURELY_HELD);
+        fresh.map(|((inode, _), _)| *inode).collect()
+    }
+}
+
+/// A server that handles TERM ends a connection best with a request in flight, by answering
+/// `Connection: close`. Go, node and the JVM catch it either way, and are known by catching SEGV.
+fn has_own_handler(pid: Pid) -> bool {
+    let caught = procfs::status(pid).ok().and_then(|status| status.caught);
+    caught.is_some_and(|it| it.contains(Signal::TERM) && !it.contains(Signal::SEGV))
+}

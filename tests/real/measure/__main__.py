@@ -4,13 +4,16 @@ import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from measure import drain, rolling, spring_boot
+from measure import drain, overlap, rolling, spring_boot
 
 TABLES: dict[str, Callable[[], Iterator[list[str]]]] = {
     "spring-boot": spring_boot.rows,
     "rolling-node": partial(rolling.rows, "node"),
     "rolling-spring": partial(rolling.rows, "spring"),
     "drain": drain.rows,
+    "overlap": overlap.rows,
+    "keep-alive": overlap.keep_alive_rows,
+    "races": overlap.race_rows,
 }
 
 parser = argparse.ArgumentParser(prog="tests/real/measure/run", description=__doc__)

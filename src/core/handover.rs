@@ -30,7 +30,7 @@ pub fn own_part(plan: &Plan, service: &Service) -> Plan {
     own
 }
 
-pub fn is_all_delegated(service: &Service) -> bool {
+fn is_all_delegated(service: &Service) -> bool {
     let wrappers = &service.wrappers;
     !wrappers.is_empty()
         && wrappers.iter().all(|it| it.has_journal)
@@ -56,7 +56,6 @@ impl Handover {
         let mut began = began;
         if let Some(given) = self.given {
             (plan.grace, began) = (Grace::Given(given.grace), given.at - given.grace);
-            plan.reserve = Some(given.at - given.reserve_at);
         }
         let ask = Ask { request, age: cx.now.saturating_sub(began), plan, done: done.into() };
         let asked = cx.service.wrappers.iter().filter(|it| it.has_journal);

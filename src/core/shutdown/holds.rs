@@ -85,7 +85,7 @@ impl Shutdown {
 
     /// The timers of the phases before the stop signal.
     pub(super) fn hold(&mut self, cx: &mut Context) {
-        let is_cut = self.is_in_reserve(cx.now);
+        let (phase, is_cut) = (self.phase, self.is_in_reserve(cx.now));
         match self.phase {
             Phase::Look if fires(&mut self.impatient_at, cx.now) || is_cut => {
                 self.enter(Phase::Hook(0), cx)
@@ -106,6 +106,10 @@ impl Shutdown {
         }
         if self.phase == Phase::Survey && fires(&mut self.impatient_at, cx.now) {
             self.enter(Phase::Countdown, cx);
+        }
+        // The next phase may be over as soon as it has begun.
+        if self.phase != phase {
+            self.hold(cx);
         }
     }
 

@@ -83,14 +83,9 @@ impl Shutdown {
         let own = handover::own_part(&plan, cx.service);
         let given = Deadline::given(&plan, began);
         let mut deadline = Deadline::of(&plan, request.platform, began);
+        // A caller's hooks use up the grace, but never the reserve.
         if let Some(lateness) = deadline.and_then(|it| cx.now.checked_sub(it.reserve_at)) {
             deadline = Deadline::of(&plan, request.platform, began + lateness);
-        }
-        if handover::is_all_delegated(cx.service) {
-            // Our hooks use up the wrappers' time, so the wrappers' reserve cuts them short.
-            let plans = cx.service.wrappers.iter().filter_map(|it| it.plan.as_ref());
-            let theirs = plans.map(|plan| Deadline::of(plan, None, began));
-            deadline = theirs.fold(given, Deadline::sooner).or(deadline);
         }
         Self {
             request,

@@ -73,6 +73,13 @@ impl Handover {
         cx.out.extend(told.map(|it| Action::Note(it.pid, signal, note)));
     }
 
+    /// A suspended wrapper would keep no deadline.
+    pub fn continue_suspended(&self, cx: &mut Context) {
+        let wrappers = cx.service.wrappers.iter().filter_map(|it| cx.service.tree.get(&it.pid));
+        let suspended = wrappers.filter(|wrapper| self.has_asked && wrapper.suspended);
+        cx.out.extend(suspended.map(|wrapper| Action::Signal(wrapper.pid, Signal::CONT)));
+    }
+
     /// Whether a wrapper is still at work, or has left something that may be ours now.
     pub fn is_waiting(&self, service: &Service) -> bool {
         service.wrappers.iter().any(|it| {

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -67,9 +67,24 @@ pub fn check() -> io::Result<()> {
 }
 
 /// `fs::read` would ask for the size first, and then read in tiny steps: `/proc` files have none.
-pub fn read(path: impl Into<PathBuf>) -> io::Result<Vec<u8>> {
+pub fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+    read_with(path.as_ref(), 0)
+}
+
+/// For the loop's thread, and for files that no stuck process can hold up. It does not even wait
+/// for something that is mounted over one.
+pub fn read_now(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
+    read_with(path.as_ref(), libc::O_NONBLOCK)
+}
+
+fn read_with(path: &Path, flags: i32) -> io::Result<Vec<u8>> {
     let mut content = Vec::with_capacity(1024);
-    File::open(path.into())?.take(u64::MAX).read_to_end(&mut content)?;
+    File::options()
+        .read(true)
+        .custom_flags(flags)
+        .open(path)?
+        .take(u64::MAX)
+        .read_to_end(&mut content)?;
     Ok(content)
 }
 
@@ -78,13 +93,9 @@ pub fn stat(pid: Pid) -> io::Result<Stat> {
     parse_stat(&read(format!("/proc/{pid}/stat"))?)
 }
 
-/// A zombie's `stat` waits for nothing, so the loop may read it. Whatever else is there is left.
+/// A zombie's `stat` waits for nothing, so the loop may read it.
 pub fn stat_of_zombie(pid: Pid) -> Option<Stat> {
-    let file =
-        File::options().read(true).custom_flags(libc::O_NONBLOCK).open(format!("/proc/{pid}/stat"));
-    let mut line = [0; 1024];
-    let length = file.and_then(|mut file| file.read(&mut line)).ok()?;
-    parse_stat(&line[..length]).ok().filter(is_dead)
+    parse_stat(&read_now(format!("/proc/{pid}/stat")).ok()?).ok().filter(is_dead)
 }
 
 fn parse_stat(line: &[u8]) -> io::Result<Stat> {
@@ -136,7 +147,7 @@ pub fn parse_status(content: &[u8]) -> Option<Status> {
 
 /// The escaped name of a process.
 pub fn name(pid: Pid) -> Option<String> {
-    let name = read(format!("/proc/{pid}/comm")).ok()?;
+    let name = read_now(format!("/proc/{pid}/comm")).ok()?;
     Some(text::escape(name.strip_suffix(b"\n")?))
 }
 
@@ -182,7 +193,7 @@ pub fn lists_children() -> bool {
 
 /// The children of one thread.
 pub fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
-    let list = read(format!("/proc/{pid}/task/{thread}/children"))?;
+    let list = read_now(format!("/proc/{pid}/task/{thread}/children"))?;
     let list = String::from_utf8_lossy(&list);
     Ok(list.split_ascii_whitespace().filter_map(|it| it.parse().ok()).map(Pid::from_raw).collect())
 }

@@ -46,7 +46,7 @@ impl Runtime<'_> {
             }
 
             Action::Signal(pid, signal) => self.signal(pid, signal, None),
-            Action::Note(pid, signal, note) => self.wake_wrapper(pid, signal, note),
+            Action::Note(pid, signal, note) => self.signal(pid, signal, Some(note)),
             Action::Watch(watch) => self.killer.watch(watch, &self.members),
             Action::StopWatching => self
                 .killer
@@ -57,8 +57,8 @@ impl Runtime<'_> {
                 let signal = ask.request.signal;
                 let link = self.links.iter().find(|link| link.wrapper.pid == pid);
                 match link.is_some_and(|link| link.ask(ask)) {
-                    true => self.wake_wrapper(pid, Signal::TERM, Note::Ask),
-                    false => self.wake_wrapper(pid, signal, Note::Stop),
+                    true => self.signal(pid, Signal::TERM, Some(Note::Ask)),
+                    false => self.signal(pid, signal, Some(Note::Stop)),
                 }
             }
             Action::KillAtOnce(pids) => {
@@ -143,14 +143,6 @@ impl Runtime<'_> {
                 .get(pid)
                 .into_iter()
                 .for_each(|it| self.killer.signal(it, signal, note)),
-        }
-    }
-
-    /// A suspended wrapper would keep no deadline.
-    fn wake_wrapper(&mut self, pid: Pid, signal: Signal, note: Note) {
-        self.signal(pid, signal, Some(note));
-        if self.members.get(pid).is_some_and(|wrapper| wrapper.member.suspended) {
-            self.signal(pid, Signal::CONT, None);
         }
     }
 

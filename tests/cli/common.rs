@@ -15,7 +15,7 @@ pub const AS_STRANGER: &str = "setpriv --reuid 4242 --regid 4242 --clear-groups"
 /// The steps that make a puppet look like a JVM.
 pub const JVM: &str = "'parked-thread=VM Thread' 'parked-thread=Signal Dispatcher'";
 
-/// What a loaded machine may add to a time that lameduck promises.
+/// What a loaded machine may add to a time. The exact times are tested on the virtual clock.
 const SLACK: Duration = Duration::from_secs(4);
 
 /// `lameduck OPTIONS -- puppet app STEPS`, once the puppet is ready.

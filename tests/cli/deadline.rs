@@ -90,13 +90,23 @@ fn a_grace_of_none_announces_no_kill_and_waits() {
 }
 
 #[test]
-fn a_grace_of_centuries_does_not_overflow() {
+fn a_grace_of_a_year_works_and_a_longer_one_is_refused() {
     isolate!();
+    run("lameduck -t 365d sh -c 'kill $PPID; exec sleep 60'").exits(143);
     for grace in ["1000years", "18446744073709551615"] {
-        let line = format!("lameduck -t {grace} sh -c 'kill $PPID; exec sleep 60'");
-        let code = run(&line).status.code();
-        assert!(matches!(code, Some(2 | 143)), "{grace} gave {code:?}");
+        is_refused(&format!("lameduck -t {grace}"), "one year");
     }
+}
+
+/// The exact times are tested on the virtual clock. This shows that the loop keeps to them.
+#[test]
+fn the_kill_is_late_by_less_than_a_third_of_the_grace() {
+    isolate!();
+    let (wrapper, app) = wrap("--grace 3s", "");
+    let asked = std::time::Instant::now();
+    wrapper.signal("TERM");
+    app.await_gone();
+    assert!((ms(3000)..ms(4000)).contains(&asked.elapsed()), "{:?}", asked.elapsed());
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod support;
 
 mod common;
 
+mod crashes;
 mod deadline;
 mod drain;
 mod drain_idle;
@@ -20,10 +21,12 @@ mod inheritance;
 mod init;
 mod json;
 mod notify;
+mod one_shutdown;
 mod overlap;
 mod pid_files;
 mod pid_files_misleading;
 mod pid_reuse;
+mod platforms;
 mod progress;
 mod relay;
 mod requests;
@@ -49,3 +52,4 @@ mod terminal_stop;
 mod usage;
 mod users;
 mod verdict;
+mod watching;

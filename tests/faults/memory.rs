@@ -125,3 +125,24 @@ fn an_earlier_oom_kill_in_the_group_does_not_excuse_a_strangers_sigkill() {
     trial.worker.exit(0);
     trial.end().exits(137).omits(OOM);
 }
+
+#[test]
+#[ignore = "needs root"]
+fn an_oom_kill_that_the_service_outlived_is_not_blamed_for_its_end() {
+    isolate!();
+    let group = group_of("32M");
+    for (is_killed, words) in [(false, "exit 137"), (true, "somebody else")] {
+        journal::clear();
+        let hog = "prlimit --as=500000000 tail /dev/zero";
+        let line = format!("{} lameduck -t 1m sh -c '{hog}; exec puppet app'", group.launcher());
+        let (wrapper, app) = (spawn(&line), Puppet::ready("app"));
+        wrapper.signal("TERM");
+        wrapper.await_saying("still running");
+        if is_killed {
+            app.signal("KILL")
+        } else {
+            app.exit(137)
+        }
+        wrapper.wait().exits(137).says(words).omits(OOM);
+    }
+}

@@ -101,6 +101,14 @@ fn a_stat_that_cannot_be_read_does_not_hold_up_a_request() {
 }
 
 #[test]
+fn files_of_the_whole_machine_that_cannot_be_read_delay_nothing() {
+    isolate!();
+    let hang = r#"mkfifo -m 666 fifo.$$; for file in loadavg vmstat uptime; do mount --bind fifo.$$ /proc/$file; done"#;
+    let launcher = format!(r#"unshare --mount sh -c '{hang}; exec "$@"' sh"#);
+    Fault { launcher: &launcher, ..Fault::default() }.breaks_no_promise();
+}
+
+#[test]
 fn a_signal_that_waits_for_a_start_time_does_not_delay_the_kill() {
     isolate!();
     let (launcher, options) = ("deny pidfd ENOSYS", "--all --dump-signal USR1");

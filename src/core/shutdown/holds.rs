@@ -43,6 +43,7 @@ impl Shutdown {
     /// The service is known well enough to route by.
     pub fn surveyed(&mut self, cx: &mut Context) {
         self.routing.observe(&Scene::new(cx.service.own().collect(), self.deadline, cx.now));
+        self.handover.continue_suspended(cx);
         match self.phase {
             Phase::Look => {
                 self.has_looked = true;

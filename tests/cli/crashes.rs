@@ -1,0 +1,96 @@
+//! A crash or a stranger's SIGKILL is never called a graceful stop.
+
+use crate::common::*;
+
+const RECORD: &str = "--post-stop 'echo outcome $LAMEDUCK_OUTCOME $LAMEDUCK_EXIT_CODE >> journal'";
+const BEHIND_A_SCRIPT: [&str; 3] = [
+    "sh -c 'puppet app; true'",
+    "sh -c 'trap \"kill \\$p; wait \\$p\" TERM; puppet app & p=$!; wait'",
+    "bash -c 'trap : TERM; puppet app; exit 0'",
+];
+
+#[test]
+fn a_crash_during_the_delay_is_named_by_run_and_by_stop() {
+    isolate!();
+    let options = format!("-t 1h --delay 1m {RECORD}");
+    let (wrapper, app) = wrap(&options, "default=SEGV");
+    wrapper.signal("TERM");
+    wrapper.await_saying("received");
+    app.signal("SEGV");
+    wrapper.wait().exits(139).says("crashed with SIGSEGV");
+    assert_eq!(journal::entries("outcome"), ["killed 139"]);
+
+    for is_wrapped in [true, false] {
+        let app =
+            if is_wrapped { start("-t 1h", "default=SEGV").1 } else { unwrapped("default=SEGV") };
+        let stop = stop(&format!("--strict {options}"), app.pid());
+        stop.await_saying("stopping");
+        app.signal("SEGV");
+        stop.wait().exits(139).says("crashed with SIGSEGV");
+        assert_eq!(journal::entries("outcome"), ["killed 139"]);
+    }
+}
+
+#[test]
+fn an_exit_before_the_stop_signal_is_not_graceful() {
+    isolate!();
+    let (wrapper, app) = wrap(&format!("-t 1h --delay 1m {RECORD}"), "");
+    wrapper.signal("TERM");
+    wrapper.await_saying("received");
+    app.exit(3);
+    wrapper.wait().exits(3).says("before its stop signal");
+    assert_eq!(journal::entries("outcome"), ["exited 3"]);
+}
+
+#[test]
+fn a_followed_daemon_that_crashes_is_the_services_crash() {
+    isolate!();
+    run(&format!("lameduck start {FILES} {RECORD} -- sh -c 'puppet app default=SEGV &'")).exits(0);
+    let wrapper = pid_in_file();
+    Puppet::ready("app").signal("SEGV");
+    procfs::await_gone(wrapper);
+    assert_eq!(journal::entries("outcome"), ["exited 139"]);
+    run("lameduck status --pidfile app.pid").exits(3).prints("SIGSEGV");
+}
+
+#[test]
+fn a_sigkill_for_the_server_behind_a_script_reaches_the_exit_code_and_strict() {
+    isolate!();
+    for script in BEHIND_A_SCRIPT {
+        let (wrapper, app) = launch(&format!("lameduck -t 1h {RECORD} -- {script}"));
+        let stop = stop("--strict", wrapper.pid());
+        app.await_signal("TERM");
+        app.signal("KILL");
+        wrapper.wait().exits(KILLED).says("somebody else");
+        stop.wait().exits(KILLED).says("somebody else");
+        assert_eq!(journal::entries("outcome"), ["killed 137"], "{script}");
+    }
+}
+
+#[test]
+fn stop_sees_a_strangers_sigkill_with_no_wrapper_to_tell_it() {
+    isolate!();
+    let app = unwrapped("");
+    let stop = stop("--strict", app.pid());
+    app.await_signal("TERM");
+    app.signal("KILL");
+    stop.wait().exits(KILLED).says("somebody else");
+}
+
+#[test]
+fn nested_wrappers_agree_on_a_strangers_sigkill() {
+    isolate!();
+    for grace in ["", "-t 1h"] {
+        let options = format!(
+            "{grace} --format json --summary outer -- lameduck --format json --summary inner"
+        );
+        let (outer, app) = wrap(&options, "");
+        outer.signal("TERM");
+        app.await_signal("TERM");
+        app.signal("KILL");
+        outer.wait().exits(KILLED);
+        for summary in ["outer", "inner"].map(files::read) {
+            assert!(summary.contains(r#""killed_by":"other""#), "{summary}");
+        }
+    }
+}

@@ -44,11 +44,20 @@ impl Stopped {
 }
 
 pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
-    let _turn = match &selector {
+    let turn = match &selector {
         Selector::PidFile(path) => Some(take_turn(path, &options.shutdown)?),
         Selector::Pids(_) | Selector::Port(_) => None,
     };
-    let selection = Selection::new(&selector)?;
+    let mut selection = Selection::new(&selector)?;
+    // With no wrapper to join, the service would get a second signal, which aborts many a save.
+    if let Some(turn) = turn.as_ref().filter(|turn| !turn.leads())
+        && options.shutdown.plan.grace == Grace::Default
+        && !selection.targets.iter().any(Target::is_wrapper)
+    {
+        report::note("another command is stopping the service; waiting for it");
+        turn.await_lead();
+        selection = Selection::new(&selector)?;
+    }
     let listeners = match selector {
         Selector::Port(port) => listeners_on(port).ok().map(|before| (port, before)),
         Selector::Pids(_) | Selector::PidFile(_) => None,

@@ -121,7 +121,7 @@ impl Claim {
             let running = match state.without_wrapper(pid_file.as_ref())? {
                 Found::Running(processes) => processes,
                 Found::Stale(_) | Found::Absent(_) => {
-                    [next_generation(path)?, state.previous_generation()?].concat()
+                    [next_generation(path)?.0, state.previous_generation()?].concat()
                 }
             };
             Ok(running.first().map(|it| it.pid()))

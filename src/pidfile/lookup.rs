@@ -68,7 +68,7 @@ impl Lookup {
         check_room_to_search()?;
         let state_path = RecordFile::beside(path);
         // The switch renames the first file to the second, so in this order it cannot be missed.
-        let next = next_generation(path)?;
+        let (next, beside_next) = next_generation(path)?;
         let file = RecordFile::open(&state_path, false, libc::O_NOFOLLOW).ok();
         let state = State { file: file.as_ref(), path: &state_path };
         let wrapper = state.wrapper()?;
@@ -90,9 +90,14 @@ impl Lookup {
             found => (Vec::new(), Some(found)),
         };
         let mut generations = BTreeMap::new();
-        for (others, generation) in
-            [(next, Generation::Next), (state.previous_generation()?, Generation::Previous)]
-        {
+        let previous = state.previous_generation()?;
+        // What `restart --port` is replacing has no other record.
+        let current = if running.is_empty() { beside_next } else { Vec::new() };
+        for (others, generation) in [
+            (next, Generation::Next),
+            (previous, Generation::Previous),
+            (current, Generation::Current),
+        ] {
             for process in others {
                 if running.iter().all(|it| it.pid() != process.pid()) {
                     generations.insert(process.pid(), generation);
@@ -138,15 +143,15 @@ impl Files {
     }
 }
 
-/// What runs of a generation that has not taken over yet.
-pub(super) fn next_generation(pid_file: &Path) -> Result<Vec<Process>> {
+/// What runs of a generation that has not taken over yet, and of the one that it is to replace.
+pub(super) fn next_generation(pid_file: &Path) -> Result<(Vec<Process>, Vec<Process>)> {
     let path = next_state(pid_file);
     let file = RecordFile::open(&path, false, libc::O_NOFOLLOW).ok();
     let state = State { file: file.as_ref(), path: &path };
     Ok(match (state.wrapper()?, state.own_record()) {
-        (Some(wrapper), _) => vec![wrapper],
-        (None, Some(record)) => state.vouch_for(survivors::find(&record)?)?,
-        (None, None) => Vec::new(),
+        (Some(wrapper), _) => (vec![wrapper], state.previous_generation()?),
+        (None, Some(record)) => (state.vouch_for(survivors::find(&record)?)?, Vec::new()),
+        (None, None) => Default::default(),
     })
 }
 

@@ -1,9 +1,10 @@
-//! Starts, restarts and stops of one service take turns, by two locks on `PIDFILE.turn`.
+//! Starts, restarts and stops of one service take turns, by locks on `PIDFILE.turn`.
 //!
 //! | Lock | `start` and `restart` | `stop` |
 //! |---|---|---|
 //! | `Queue` | Alone, to the end | |
 //! | `Change` | Alone, until the new service is spawned | Shared, to the end |
+//! | `Lead` | | Alone, if it is the first |
 //!
 //! So a second `stop` joins the first, and a `stop` can end a start that waits to be ready.
 
@@ -26,6 +27,7 @@ const RETRY: Duration = Duration::from_millis(5);
 const QUIET_WAIT: Duration = Duration::from_millis(500);
 const QUEUE: i64 = 0;
 const CHANGE: i64 = 1;
+const LEAD: i64 = 2;
 
 /// Held until it is dropped, or this process ends.
 pub struct Turn {
@@ -44,6 +46,19 @@ impl Turn {
     /// A `stop` that cannot make the file goes without: it could not start the service either.
     pub fn to_stop(pid_file: &Path, wait: &mut dyn FnMut() -> Result<()>) -> Result<Self> {
         Self::take(pid_file, &[(CHANGE, Hold::Shared)], wait)
+    }
+
+    /// Whether this `stop` is the first of those under way.
+    pub fn leads(&self) -> bool {
+        self.file.as_ref().is_none_or(|file| lock_byte(file, LEAD, Hold::Alone) != Ok(false))
+    }
+
+    /// Waits for the `stop` that leads. A hook of it does not.
+    pub fn await_lead(&self) {
+        let leader = self.file.as_ref().and_then(|file| byte_holder(file, LEAD, 1));
+        while !self.leads() && !leader.is_some_and(runs_us) {
+            std::thread::sleep(RETRY);
+        }
     }
 
     /// From now on a `stop` need not wait.
@@ -85,10 +100,7 @@ impl Turn {
             match holder {
                 _ if !is_at(&file, &path) => continue,
                 None => return Ok(Self { path, file: Some(file) }),
-                // A hook acts within the turn of the command that runs it.
-                Some(Some(pid)) if ancestors(Pid::this()).any(|it| it == pid) => {
-                    return Ok(Self { path, file: None });
-                }
+                Some(Some(pid)) if runs_us(pid) => return Ok(Self { path, file: None }),
                 Some(Some(pid)) if announce_at.take_if(|at| *at <= Instant::now()).is_some() => {
                     report::note(&format!(
                         "waiting for another start, restart or stop of this service (pid {pid})"
@@ -116,6 +128,11 @@ impl Drop for Turn {
             let _ = fs::remove_file(&self.path);
         }
     }
+}
+
+/// A hook acts within the turn of the command that runs it.
+fn runs_us(holder: Pid) -> bool {
+    ancestors(Pid::this()).any(|ancestor| ancestor == holder)
 }
 
 /// The file, and whether it is open for writing.

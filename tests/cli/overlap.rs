@@ -173,6 +173,7 @@ fn a_service_that_was_started_in_any_other_way_is_taken_over() {
         let (_, old) = launch(&format!("{line} puppet app obey serve={ADDRESS}"));
         let (restart, new) = begin_restart(options, "");
         clients_reach("app", ADDRESS);
+        status().prints(&format!("(pid {})", old.pid())).prints("the new generation");
         new.tell("accept");
         restart.wait().exits(0);
         assert!(!old.is_alive(), "{line}");

@@ -125,3 +125,20 @@ fn a_start_waits_for_a_stops_hooks_and_a_hook_may_start() {
     stop.wait().exits(0);
     start.wait().exits(0).says("already");
 }
+
+#[test]
+fn a_second_stop_sends_no_second_signal_to_a_service_with_no_wrapper() {
+    isolate!();
+    let app = unwrapped("");
+    write_pid_file(app.pid());
+    let first = spawn("lameduck stop --pidfile app.pid");
+    app.await_signal("TERM");
+    let second = spawn("lameduck stop --pidfile app.pid");
+    second.await_saying("stopping");
+    app.gets_only(&["TERM"]);
+    assert!(second.is_running());
+    app.exit(0);
+    first.wait().exits(0);
+    second.wait().exits(0);
+    assert_eq!(run("ls").stdout, "journal\n");
+}

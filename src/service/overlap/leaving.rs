@@ -30,13 +30,16 @@ const GAP_MS: u64 = 100;
 /// Of the 200 ms for which the kernel holds an answer back.
 const SURELY_HELD: Duration = Duration::from_millis(130);
 
+type Ends = (SocketAddr, SocketAddr);
+
 #[derive(Default)]
 pub struct Leaving {
     ports: Ports,
     /// After so many milliseconds of silence a connection is idle. `None` waits for each to close.
     idle_ms: Option<u64>,
-    /// By their two ends.
-    first_seen: Option<BTreeSet<(SocketAddr, SocketAddr)>>,
+    /// What is left of the first reading, and those of them that the successor was seen to hold.
+    first_seen: Option<BTreeSet<Ends>>,
+    successors: BTreeSet<Ends>,
     /// The inodes that it is known to hold.
     own: BTreeSet<u64>,
     /// Those of clients that keep asking, and those of them that the stop signal will end in order.
@@ -103,7 +106,17 @@ impl Leaving {
         let (held, search) =
             held_by(pids, inodes.filter(|it| *it != 0 && !self.own.contains(it)).collect());
         self.own.extend(held);
-        connections.retain(|it| it.inode == 0 || self.own.contains(&it.inode) || search.is_err());
+        connections.retain(|socket| match socket.inode {
+            0 => !self.successors.contains(&ends(socket)),
+            inode if self.own.contains(&inode) || search.is_err() => {
+                self.successors.remove(&ends(socket));
+                true
+            }
+            _ => {
+                self.successors.insert(ends(socket));
+                false
+            }
+        });
         Ok(connections)
     }
 

@@ -61,3 +61,31 @@ def test_a_version_that_listens_and_never_gets_ready_costs_no_request(processes)
         failed = node.deploy("--overlap", "--ready-timeout=2s", expect=1, warm_ms=3_600_000)
     assert "not ready" in failed.stderr
     assert (load.losses(), set(load.answers)) == ({}, {"1"})
+
+
+# Yama lets a process see another's descriptors, but not copy them. This denies the copying of
+# descriptors from 10 up, where only the old service has its listener.
+AS_UNDER_YAMA = """
+import errno, os, seccomp, sys
+rules = seccomp.SyscallFilter(seccomp.ALLOW)
+rules.add_rule(seccomp.ERRNO(errno.EPERM), "pidfd_getfd", seccomp.Arg(1, seccomp.GE, 10))
+rules.load()
+os.execvp(sys.argv[1], sys.argv[1:])
+"""
+
+
+@pytest.mark.parametrize(("first_options", "code"), [(["--overlap"], 0), ([], 1)])
+def test_an_old_service_out_of_reach_is_replaced_only_if_it_had_overlap(
+    processes, first_options, code
+):
+    node = Node(processes, "go", user="nobody")
+    server = node.command
+    taken = " ".join(f"{descriptor}</dev/null" for descriptor in range(3, 10))
+    node.command = ["sh", "-c", f'exec "$@" {taken}', "-", *server]
+    node.deploy(*first_options)
+    node.command = server
+    node.prefix[:0] = ["/usr/bin/python3", "-c", AS_UNDER_YAMA]
+    with Load(node.host, node.port) as load:
+        said = node.deploy("--overlap", expect=code).stderr
+        load.await_version(2 - code)
+    assert ("out of reach" in said, load.losses()) == (code == 1, {})

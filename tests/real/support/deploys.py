@@ -44,7 +44,7 @@ class Node:
         home = self.home = processes.directory
         shutil.chown(home, user)
         home.chmod(0o755)
-        self._lameduck = [*as_user(user), str(shutil.copy(LAMEDUCK, home))]
+        self.prefix = [*as_user(user), str(shutil.copy(LAMEDUCK, home))]
         self.ready = f"http://{authority(host, self.port)}/"
         self.command = self._install(app, home)
         if behind_script:
@@ -79,7 +79,7 @@ class Node:
         """Runs a command that starts the next version."""
         try:
             env = self.next_environment(warm_ms)
-            return self.processes.run(*self._lameduck, *words, env=env, expect=expect)
+            return self.processes.run(*self.prefix, *words, env=env, expect=expect)
         finally:
             if (self.home / "app.pid").exists():
                 self.processes.adopt_pidfile(self.home / "app.pid")

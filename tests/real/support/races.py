@@ -15,6 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from threading import Lock
 
 import psutil
 
@@ -62,7 +63,7 @@ class Command:
 class Race:
     def __init__(self, processes: Processes, seed: int) -> None:
         self.processes, self.home, self.port = processes, processes.directory, free_port()
-        self.chance = random.Random(seed)
+        self.chance, self.starting = random.Random(seed), Lock()
         self.lameduck = shutil.copy(LAMEDUCK, self.home)
         shutil.copy(VERSIONED / "target/server", self.home)
 
@@ -111,7 +112,8 @@ class Race:
         time.sleep(command.after)
         command.began = time.monotonic()
         env = self._environment(command.version)
-        process = self.processes.start(self.lameduck, command.verb, *words, env=env)
+        with self.starting:
+            process = self.processes.start(self.lameduck, command.verb, *words, env=env)
         if command.interrupt:
             time.sleep(command.interrupt[0])
             # It is not reaped yet, so the group is still its own.

@@ -1,6 +1,7 @@
 //! What is measured. Each row returns its lines of the table, with their limits.
 
 mod countdown;
+mod deploy;
 mod flat;
 mod growth;
 mod init;
@@ -26,6 +27,8 @@ pub const ROWS: &[(&str, Row)] = &[
     ("orphans", init::orphans),
     ("stop", stop::return_after_exit),
     ("deadline", stop::past_the_deadline),
+    ("deploy", deploy::overhead),
+    ("deploy-throughput", deploy::throughput),
     ("status-threads", status::threads),
     ("status-connections", status::connections),
     ("cpu-countdown", countdown::plain),

@@ -52,6 +52,7 @@ pub fn main(arguments: impl Iterator<Item = &'static CStr>) -> u8 {
     let code = commands::dispatch(
         arguments.skip(1).map(|it| OsStr::from_bytes(it.to_bytes()).into()).collect(),
     );
+    let _no_more_files = service::jvm_tmp::clean_up();
     report::flush();
     code
 }

@@ -893,7 +893,7 @@ _lameduck() {
             return 0
             ;;
         lameduck__subcmd__status)
-            opts="-q -v -h -V --pidfile --port --format --quiet --verbose --help --version"
+            opts="-q -v -h -V --pidfile --port --threads --format --quiet --verbose --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -33,7 +33,7 @@ complete -c lameduck -n "__fish_lameduck_needs_command" -l pre-stop -d 'Run this
 complete -c lameduck -n "__fish_lameduck_needs_command" -l delay -d 'Keep serving for this long while the load balancer catches up' -r -f
 complete -c lameduck -n "__fish_lameduck_needs_command" -l drain-idle -d 'Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long' -r -f
 complete -c lameduck -n "__fish_lameduck_needs_command" -l drain-port -d 'Drain this port instead of the ones found; repeatable' -r -f
-complete -c lameduck -n "__fish_lameduck_needs_command" -l wait-threads -d 'Wait until the threads with matching names have ended or are parked; repeatable' -r -f
+complete -c lameduck -n "__fish_lameduck_needs_command" -l wait-threads -d 'Wait for the jobs on threads with these names; \'*\' means a JVM\'s pool workers; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_needs_command" -l reserve -d 'Cut hooks and drain short to leave the service this long [default: a third of the grace]' -r -f
 complete -c lameduck -n "__fish_lameduck_needs_command" -l post-stop -d 'Run this after every end of the service, a crash too; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_needs_command" -l hook-timeout -d 'How long each hook may run' -r -f
@@ -71,7 +71,7 @@ complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l pre-stop -d 'R
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l delay -d 'Keep serving for this long while the load balancer catches up' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l drain-idle -d 'Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l drain-port -d 'Drain this port instead of the ones found; repeatable' -r -f
-complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l wait-threads -d 'Wait until the threads with matching names have ended or are parked; repeatable' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l wait-threads -d 'Wait for the jobs on threads with these names; \'*\' means a JVM\'s pool workers; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l reserve -d 'Cut hooks and drain short to leave the service this long [default: a third of the grace]' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l post-stop -d 'Run this after every end of the service, a crash too; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand run" -l hook-timeout -d 'How long each hook may run' -r -f
@@ -103,7 +103,7 @@ complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l pre-stop -d '
 complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l delay -d 'Keep serving for this long while the load balancer catches up' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l drain-idle -d 'Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l drain-port -d 'Drain this port instead of the ones found; repeatable' -r -f
-complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l wait-threads -d 'Wait until the threads with matching names have ended or are parked; repeatable' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l wait-threads -d 'Wait for the jobs on threads with these names; \'*\' means a JVM\'s pool workers; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l reserve -d 'Cut hooks and drain short to leave the service this long [default: a third of the grace]' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l post-stop -d 'Run this after every end of the service, a crash too; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand stop" -l hook-timeout -d 'How long each hook may run' -r -f
@@ -131,7 +131,7 @@ complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l pre-stop -d 
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l delay -d 'Keep serving for this long while the load balancer catches up' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l drain-idle -d 'Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l drain-port -d 'Drain this port instead of the ones found; repeatable' -r -f
-complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l wait-threads -d 'Wait until the threads with matching names have ended or are parked; repeatable' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l wait-threads -d 'Wait for the jobs on threads with these names; \'*\' means a JVM\'s pool workers; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l reserve -d 'Cut hooks and drain short to leave the service this long [default: a third of the grace]' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l post-stop -d 'Run this after every end of the service, a crash too; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand start" -l hook-timeout -d 'How long each hook may run' -r -f
@@ -162,7 +162,7 @@ complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l pre-stop -
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l delay -d 'Keep serving for this long while the load balancer catches up' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l drain-idle -d 'Drain, but let go of HTTP/1.1 keep-alive connections that have been idle this long' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l drain-port -d 'Drain this port instead of the ones found; repeatable' -r -f
-complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l wait-threads -d 'Wait until the threads with matching names have ended or are parked; repeatable' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l wait-threads -d 'Wait for the jobs on threads with these names; \'*\' means a JVM\'s pool workers; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l reserve -d 'Cut hooks and drain short to leave the service this long [default: a third of the grace]' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l post-stop -d 'Run this after every end of the service, a crash too; repeatable' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -l hook-timeout -d 'How long each hook may run' -r -f
@@ -187,6 +187,7 @@ complete -c lameduck -n "__fish_lameduck_using_subcommand restart" -s V -l versi
 complete -c lameduck -n "__fish_lameduck_using_subcommand status" -l pidfile -d 'The file that names the service' -r -F
 complete -c lameduck -n "__fish_lameduck_using_subcommand status" -l port -d 'The service is whatever listens on this TCP port' -r -f
 complete -c lameduck -n "__fish_lameduck_using_subcommand status" -l format -d 'text, or json for one object a line [default: text]' -r -f
+complete -c lameduck -n "__fish_lameduck_using_subcommand status" -l threads -d 'List each thread, busy or idle; a JVM is asked for its stacks'
 complete -c lameduck -n "__fish_lameduck_using_subcommand status" -s q -l quiet -d 'Report only warnings, errors and kills'
 complete -c lameduck -n "__fish_lameduck_using_subcommand status" -s v -l verbose -d 'Add diagnostics; repeat for more'
 complete -c lameduck -n "__fish_lameduck_using_subcommand status" -s h -l help -d 'Print help (see more with \'--help\')'

@@ -142,4 +142,7 @@ pub struct Restart {
 pub struct Status {
     #[command(flatten)]
     pub target: Target,
+    /// List each thread, busy or idle; a JVM is asked for its stacks
+    #[arg(long)]
+    pub threads: bool,
 }

@@ -31,7 +31,10 @@ pub(crate) enum Config {
     Stop(Selector, StopOptions),
     Start(Start),
     Restart(Start),
-    Status(Selector),
+    Status {
+        selector: Selector,
+        threads: bool,
+    },
     /// Help, the version, or a mistake in the shape of the line.
     Message(clap::Error),
 }
@@ -91,7 +94,8 @@ fn config(verb: Verb, matches: &mut ArgMatches) -> Result<Config> {
         Verb::Status => {
             let flags = target::Flags { pidfile: is_flag("pidfile"), port: is_flag("port") };
             let status: commands::Status = take(matches)?;
-            Config::Status(target::selector(&status.target, flags, verb)?)
+            let selector = target::selector(&status.target, flags, verb)?;
+            Config::Status { selector, threads: status.threads }
         }
     })
 }

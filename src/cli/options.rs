@@ -114,8 +114,8 @@ pub struct Shutdown {
     #[arg(long, value_name = "PORT", value_delimiter = ',', help_heading = HOLD)]
     #[arg(value_parser = text(values::port))]
     pub drain_port: Vec<u16>,
-    /// Wait until the threads with matching names have ended or are parked; repeatable
-    #[arg(long, value_name = "GLOB", value_parser = text(Glob::new), help_heading = HOLD)]
+    /// Wait for the jobs on threads with these names; '*' means a JVM's pool workers; repeatable
+    #[arg(long, value_name = "GLOB,...", value_delimiter = ',', value_parser = text(Glob::new), help_heading = HOLD)]
     pub wait_threads: Vec<Glob>,
     /// Cut hooks and drain short to leave the service this long [default: a third of the grace]
     #[arg(long, value_name = "DUR", value_parser = text(duration::parse), help_heading = HOLD)]

@@ -36,7 +36,7 @@ fn execute(config: Config) -> Result<u8> {
         Config::Stop(selector, options) => stop::main(selector, options),
         Config::Start(settings) => start::main(settings),
         Config::Restart(settings) => restart::main(settings),
-        Config::Status(selector) => status::main(&selector),
+        Config::Status { selector, threads } => status::main(&selector, threads),
         Config::Message(message) => {
             signals::set_mask(SignalSet::FROM_WRITES);
             let _ = message.print().and_then(|()| std::io::stdout().flush());

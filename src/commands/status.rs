@@ -1,21 +1,28 @@
 //! `lameduck status`: what `stop` would act on.
 
 use std::io::Write;
+use std::time::Duration;
 
-use crate::core::{Named, Role};
+use crate::core::{Member, Role, Sample};
 use crate::duration;
 use crate::error::{Kind, Result};
+use crate::inspect::census::{Census, Look};
+use crate::inspect::jvm::Ask;
 use crate::inspect::ports::Ports;
 use crate::inspect::procfs;
 use crate::inspect::sample;
 use crate::inspect::tree::{self, Scope};
 use crate::pidfile::Generation;
 use crate::report::{self, Event, State, Status};
-use crate::service::Link;
 use crate::service::target::{Selection, Selector, Target};
-use crate::sys::clock;
+use crate::service::{Link, attach, jvm_tmp};
+use crate::signal::SignalSet;
+use crate::sys::{clock, signals};
 
-pub fn main(selector: &Selector) -> Result<u8> {
+/// How long `--threads` waits for a JVM.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub fn main(selector: &Selector, lists_threads: bool) -> Result<u8> {
     let not_running = |state, summary| Status {
         state,
         summary,
@@ -26,7 +33,7 @@ pub fn main(selector: &Selector) -> Result<u8> {
     };
     let status = match Selection::new(selector) {
         Ok(selection) if !selection.targets.is_empty() => {
-            let mut status = running(&selection.targets);
+            let mut status = running(&selection.targets, lists_threads);
             status.summary += &other_generations(&selection);
             status
         }
@@ -49,7 +56,7 @@ pub fn main(selector: &Selector) -> Result<u8> {
     Ok(status.state as u8)
 }
 
-fn running(targets: &[Target]) -> Status {
+fn running(targets: &[Target], lists_threads: bool) -> Status {
     let scope =
         Scope { known: targets.iter().map(|it| it.process.clone()).collect(), ..Scope::default() };
     let processes = tree::walk(&scope, &mut |_| {}).processes;
@@ -72,12 +79,20 @@ fn running(targets: &[Target]) -> Status {
         main: Some(head.clone()),
         wrapper: wrapper.map(|pid| pid.as_raw()),
         uptime: process.member.start.map(procfs::age),
-        sample: Some(sample::take(
-            members.map(Named::from).collect(),
-            &mut Ports::default(),
-            usize::MAX,
-        )),
+        sample: Some(sample(&members.cloned().collect::<Vec<_>>(), lists_threads)),
     }
+}
+
+fn sample(members: &[Member], lists_threads: bool) -> Sample {
+    let jvms = lists_threads.then_some((attach::ask as Ask, PATIENCE));
+    // An interrupt waits until the files of attaching are gone.
+    let mask = signals::set_mask(SignalSet::ALL);
+    let census =
+        Census::take(members, Look { most_threads: usize::MAX, jvms, lists: lists_threads });
+    drop(jvm_tmp::clean_up());
+    signals::set_mask(mask);
+    census.warnings.iter().for_each(|warning| report::warn(warning));
+    sample::take(members, census, &mut Ports::default())
 }
 
 /// What the summary adds while an `--overlap` is under way.

@@ -10,6 +10,7 @@ use crate::inspect::ports::listeners_on;
 use crate::pidfile::Turn;
 use crate::report;
 use crate::runtime::{self, Milestone, Settings};
+use crate::service::jvm_tmp;
 use crate::service::target::{self, Selection, Selector, Target};
 use crate::service::{Link, Members};
 use crate::signal::Signal;
@@ -148,6 +149,7 @@ fn die_of(signal: Signal) -> ! {
     report::warn(&format!(
         "interrupted by {signal}; nothing was killed, and the service may still be running"
     ));
+    let _no_more_files = jvm_tmp::clean_up();
     report::flush();
     crate::sys::signals::die_of(signal)
 }

@@ -28,7 +28,8 @@ pub enum Action {
     ReadDrain(Drain),
     /// From the next reading on, make the busy keep-alive clients of a replaced service wait.
     HoldAnswers,
-    Sample,
+    /// With how long to wait for a JVM's own account of its threads, if it is to be asked.
+    Sample(Option<Duration>),
     FindDumpTargets(Vec<Pid>),
 
     Signal(Pid, Signal),

@@ -12,7 +12,7 @@ use super::wrappers::Wrapper;
 use crate::signal::Signal;
 use crate::sys::process::Status;
 
-/// A `cost` is the CPU time that a reading took. A big service is read less often.
+/// A `cost` is the CPU time that a reading took, and a JVM's time to answer. A big service is read less often.
 #[derive(Debug)]
 pub enum Event {
     Asked(Request),

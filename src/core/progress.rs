@@ -25,6 +25,8 @@ pub struct Reporter {
     /// Only `stop` at its own terminal redraws.
     redraw_at: Option<Time>,
     last_line: Option<(Time, Stage, Sample)>,
+    /// The time is nearly up.
+    is_hurried: bool,
     pub latest: Option<Sample>,
 }
 
@@ -37,6 +39,7 @@ impl Reporter {
             sampling_for: began,
             redraw_at: redraws.then_some(began + REDRAW),
             last_line: None,
+            is_hurried: false,
             latest: None,
         }
     }
@@ -47,13 +50,14 @@ impl Reporter {
 
     /// Takes a sample now, unless one is under way.
     pub fn hurry(&mut self, now: Time) {
+        self.is_hurried = true;
         self.sample_at = self.sample_at.map(|at| at.min(now));
     }
 
     pub fn tick(&mut self, stage: Stage, deadline: Option<Time>, now: Time, out: &mut Vec<Action>) {
         if let Some(at) = self.sample_at.take_if(|at| *at <= now) {
             self.sampling_for = at;
-            out.push(Action::Sample);
+            out.push(Action::Sample(self.patience_with_jvms(deadline, now)));
         }
         if fires(&mut self.redraw_at, now) {
             self.redraw_at = Some(now + REDRAW);
@@ -85,6 +89,13 @@ impl Reporter {
             self.last_line = Some((self.sampling_for, stage, progress.sample.clone()));
             Action::Progress(progress)
         })
+    }
+
+    /// A stop that ends within a second asks nothing. An answer must leave time for the kernel's
+    /// view to take its place before the deadline.
+    fn patience_with_jvms(&self, deadline: Option<Time>, now: Time) -> Option<Duration> {
+        let left = deadline.map_or(Duration::MAX, |deadline| deadline.saturating_sub(now));
+        (self.is_hurried || now >= self.began + SECOND).then(|| SECOND.min(left / 4 * 3))
     }
 
     /// A hook may be writing to the terminal.

@@ -11,9 +11,23 @@ use super::member::Member;
 #[serde(default)]
 pub struct Sample {
     pub processes: Vec<Named>,
-    /// The largest group first.
+    /// The busy groups first, and then the largest.
     pub threads: Option<Vec<Group>>,
     pub ports: Option<Vec<Port>>,
+    /// The threads that keep a JVM from exiting, the likeliest cause first.
+    pub held_up_by: Vec<Thread>,
+    /// Each thread, the busy ones first. Only `status --threads` fills it in.
+    pub thread_list: Vec<Thread>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Thread {
+    pub pid: i32,
+    pub name: String,
+    pub busy: Option<bool>,
+    /// The innermost frame of the application, if a JVM has told it.
+    pub frame: Option<String>,
+    pub deadlocked: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +40,9 @@ pub struct Named {
 pub struct Group {
     pub name: String,
     pub count: usize,
+    /// Only a JVM tells.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub busy: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,8 +56,10 @@ impl Sample {
     pub fn process_groups(&self) -> Vec<Group> {
         let mut counts = BTreeMap::<&str, usize>::new();
         self.processes.iter().for_each(|process| *counts.entry(&process.name).or_default() += 1);
-        let mut groups: Vec<_> =
-            counts.into_iter().map(|(name, count)| Group { name: name.into(), count }).collect();
+        let mut groups: Vec<_> = counts
+            .into_iter()
+            .map(|(name, count)| Group { name: name.into(), count, busy: None })
+            .collect();
         groups.sort_by_key(|group| std::cmp::Reverse(group.count));
         groups
     }
@@ -53,6 +72,15 @@ impl Sample {
     pub(super) fn is_like(&self, other: &Self) -> bool {
         (&self.threads, &self.ports, self.process_groups())
             == (&other.threads, &other.ports, other.process_groups())
+    }
+}
+
+impl Thread {
+    /// "job-1 at com.acme.Ledger.flush(Ledger.java:88)".
+    pub fn label(&self) -> String {
+        let frame = self.frame.as_ref().map(|frame| format!(" at {frame}"));
+        let deadlock = if self.deadlocked { " (in a deadlock)" } else { "" };
+        format!("{}{}{deadlock}", self.name, frame.unwrap_or_default())
     }
 }
 

@@ -80,6 +80,7 @@ impl Stopping {
         {
             cx.out.push(Action::Say(Notice::PlatformMayKill(platform, sample.clone())));
         }
+        self.shutdown.estimate_dump(&sample, cost, cx.now);
         let line = self.reporter.sampled((sample, cost), self.countdown(cx), cx.now);
         cx.out.extend(line.filter(|_| self.reports(cx.service)));
     }

@@ -5,9 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use netlink_packet_sock_diag::constants::TCP_ESTABLISHED;
-
-use super::sockets::{Activity, Network, Socket};
+use super::sockets::{Activity, ESTABLISHED, Network, Socket};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -23,7 +21,7 @@ pub fn classify(socket: &Socket, silence_ms: u64) -> Class {
         return Class::Busy;
     };
     let Activity { last_data_received: received, last_data_sent: sent, .. } = activity;
-    let in_hand = socket.state != TCP_ESTABLISHED || socket.inode == 0 || socket.queued > 0;
+    let in_hand = socket.state != ESTABLISHED || socket.inode == 0 || socket.queued > 0;
     if in_hand || u64::from(received.min(sent)) < silence_ms {
         return Class::Busy;
     }
@@ -78,7 +76,7 @@ mod tests {
         let mut socket = Socket {
             local: address,
             remote: address,
-            state: TCP_ESTABLISHED,
+            state: ESTABLISHED,
             inode: 9,
             queued: 0,
             unread: 0,

@@ -4,11 +4,14 @@
 
 pub(crate) mod activity;
 mod blind;
+pub(crate) mod census;
 mod clean_up;
 mod connections;
 pub(crate) mod describe;
 pub(crate) mod drain;
 pub(crate) mod idle;
+mod jobs;
+pub mod jvm;
 pub(crate) mod oom;
 pub(crate) mod platform;
 pub(crate) mod ports;
@@ -16,8 +19,10 @@ pub(crate) mod process;
 pub(crate) mod procfs;
 pub(crate) mod program;
 pub(crate) mod sample;
-mod sock_diag;
+pub mod sock_diag;
 pub(crate) mod sockets;
 pub mod tcp_table;
 pub mod threads;
+mod traffic;
 pub(crate) mod tree;
+pub mod unix_sockets;

@@ -1,6 +1,6 @@
 //! Which listening ports are the service's, and the connections on them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv6Addr, SocketAddr};
 
@@ -29,6 +29,10 @@ impl Ports {
     pub fn new(given: &[u16]) -> Self {
         let addresses = given.iter().map(|port| (Ipv6Addr::UNSPECIFIED, *port).into()).collect();
         Self { addresses, are_given: !given.is_empty(), ..Self::default() }
+    }
+
+    pub fn are_given(&self) -> bool {
+        self.are_given
     }
 
     pub fn numbers(&self) -> BTreeSet<u16> {
@@ -68,26 +72,12 @@ impl Ports {
     }
 
     /// Adds the local address of each of `sockets` that one of `pids` holds.
-    fn claim(&mut self, sockets: Vec<Socket>, pids: &[Pid]) -> io::Result<()> {
-        let unclaimed = sockets.into_iter().filter(|it| !self.addresses.contains(&it.local));
-        let mut unclaimed: BTreeMap<_, _> = unclaimed.map(|it| (it.inode, it.local)).collect();
-        let mut result = Ok(());
-        for pid in pids {
-            if unclaimed.is_empty() {
-                break;
-            }
-            let search = sockets_of(*pid, |inode| {
-                self.addresses.extend(unclaimed.remove(&inode));
-                !unclaimed.is_empty()
-            });
-            // One that exists and has no entry is hidden from us.
-            if search.as_ref().is_err_and(|error| {
-                !procfs::is_gone(error) || kill::probe(*pid) == Err(Errno::EPERM)
-            }) {
-                result = search;
-            }
-        }
-        if unclaimed.is_empty() { Ok(()) } else { result }
+    fn claim(&mut self, mut sockets: Vec<Socket>, pids: &[Pid]) -> io::Result<()> {
+        sockets.retain(|socket| !self.addresses.contains(&socket.local));
+        let (held, search) = held_by(pids, sockets.iter().map(|socket| socket.inode).collect());
+        sockets.retain(|socket| held.contains(&socket.inode));
+        self.addresses.extend(sockets.iter().map(|socket| socket.local));
+        search
     }
 
     /// The open connections on the ports, queued ones included.
@@ -101,9 +91,36 @@ impl Ports {
                 sockets.append(&mut self.network.sockets(OPEN, Some(port), activity)?);
             }
         }
-        sockets.retain(|socket| self.addresses.iter().any(|it| accepts(*it, socket.local)));
+        sockets.retain(|socket| self.serves(socket));
         Ok(sockets)
     }
+
+    /// Whether the socket came in through one of the ports.
+    pub fn serves(&self, socket: &Socket) -> bool {
+        socket.remote.port() != 0 && self.addresses.iter().any(|it| accepts(*it, socket.local))
+    }
+}
+
+/// Those of the `wanted` inodes that one of `pids` holds. An error means that there may be more.
+pub fn held_by(pids: &[Pid], mut wanted: BTreeSet<u64>) -> (BTreeSet<u64>, io::Result<()>) {
+    let (mut held, mut result) = (BTreeSet::new(), Ok(()));
+    for pid in pids {
+        if wanted.is_empty() {
+            break;
+        }
+        let search = sockets_of(*pid, |inode| {
+            held.extend(wanted.take(&inode));
+            !wanted.is_empty()
+        });
+        // One that exists and has no entry is hidden from us.
+        if search
+            .as_ref()
+            .is_err_and(|error| !procfs::is_gone(error) || kill::probe(*pid) == Err(Errno::EPERM))
+        {
+            result = search;
+        }
+    }
+    (held, if wanted.is_empty() { Ok(()) } else { result })
 }
 
 fn lowest_ephemeral_port() -> Option<u16> {
@@ -128,26 +145,4 @@ pub fn sockets_of(pid: Pid, mut visit: impl FnMut(u64) -> bool) -> io::Result<()
 pub fn listeners_on(port: u16) -> io::Result<BTreeSet<u64>> {
     let listeners = Network::Ours.listeners()?.into_iter();
     Ok(listeners.filter(|it| it.local.port() == port).map(|it| it.inode).collect())
-}
-
-/// Those of the `wanted` inodes that one of `pids` holds. An error means that there may be more.
-pub fn held_by(pids: &[Pid], mut wanted: BTreeSet<u64>) -> (BTreeSet<u64>, io::Result<()>) {
-    let (mut held, mut result) = (BTreeSet::new(), Ok(()));
-    for pid in pids {
-        if wanted.is_empty() {
-            break;
-        }
-        let search = sockets_of(*pid, |inode| {
-            held.extend(wanted.take(&inode));
-            !wanted.is_empty()
-        });
-        // One that exists and has no entry is hidden from us.
-        if search
-            .as_ref()
-            .is_err_and(|error| !procfs::is_gone(error) || kill::probe(*pid) == Err(Errno::EPERM))
-        {
-            result = search;
-        }
-    }
-    (held, if wanted.is_empty() { Ok(()) } else { result })
 }

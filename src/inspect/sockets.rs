@@ -3,20 +3,34 @@
 use std::net::SocketAddr;
 use std::{fs, io};
 
-use netlink_packet_sock_diag::inet::StateFlags;
 use nix::unistd::Pid;
 
 use super::sock_diag::Link;
 use super::{procfs, tcp_table};
 
-/// The states in which a connection may still cost somebody an answer. One that the service has
-/// closed and flushed (FIN_WAIT2, TIME_WAIT) is over.
-pub const OPEN: StateFlags = StateFlags::SYN_RECV
-    .union(StateFlags::ESTABLISHED)
-    .union(StateFlags::CLOSE_WAIT)
-    .union(StateFlags::FIN_WAIT1)
-    .union(StateFlags::CLOSING)
-    .union(StateFlags::LAST_ACK);
+pub const ESTABLISHED: u8 = 1;
+const SYN_RECV: u8 = 3;
+const FIN_WAIT1: u8 = 4;
+const FIN_WAIT2: u8 = 5;
+const CLOSE_WAIT: u8 = 8;
+const LAST_ACK: u8 = 9;
+const LISTEN: u8 = 10;
+const CLOSING: u8 = 11;
+
+/// A set of TCP states, one bit each.
+#[derive(Clone, Copy, Debug)]
+pub struct States(pub(super) u32);
+
+/// The states in which a connection may still cost somebody an answer.
+pub const OPEN: States = States(
+    1 << ESTABLISHED
+        | 1 << SYN_RECV
+        | 1 << FIN_WAIT1
+        | 1 << FIN_WAIT2
+        | 1 << CLOSE_WAIT
+        | 1 << LAST_ACK
+        | 1 << CLOSING,
+);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Socket {
@@ -56,8 +70,15 @@ pub enum Network {
 }
 
 impl Socket {
-    pub fn is_in(&self, states: &StateFlags) -> bool {
-        1_u32.checked_shl(self.state.into()).is_some_and(|bit| states.bits() & bit != 0)
+    /// Whether the service has finished writing, and may still be reading.
+    pub fn is_half_closed(&self) -> bool {
+        matches!(self.state, FIN_WAIT1 | FIN_WAIT2) && self.inode != 0
+    }
+
+    /// One that the service has closed and flushed is over, and is in no set.
+    pub fn is_in(&self, states: States) -> bool {
+        let is_over = self.state == FIN_WAIT2 && self.inode == 0;
+        !is_over && 1_u32.checked_shl(self.state.into()).is_some_and(|bit| states.0 & bit != 0)
     }
 }
 
@@ -71,24 +92,24 @@ impl Network {
     }
 
     pub fn listeners(self) -> io::Result<Vec<Socket>> {
-        self.sockets(StateFlags::LISTEN, None, false)
+        self.sockets(States(1 << LISTEN), None, false)
     }
 
     /// The sockets in `states`: all, or those on one local `port`.
     pub fn sockets(
         self,
-        states: StateFlags,
+        states: States,
         port: Option<u16>,
         activity: bool,
     ) -> io::Result<Vec<Socket>> {
         if let Some(mut link) = self.link() {
-            match link.dump(&states, port, activity) {
+            match link.dump(states, port, activity) {
                 Ok(sockets) => return Ok(sockets),
                 Err(error) => log::debug!("sock_diag failed: {error}"),
             }
         }
         let mut sockets = self.table()?;
-        sockets.retain(|it| it.is_in(&states) && port.is_none_or(|port| it.local.port() == port));
+        sockets.retain(|it| it.is_in(states) && port.is_none_or(|port| it.local.port() == port));
         Ok(sockets)
     }
 
@@ -101,16 +122,29 @@ impl Network {
 
     /// Every socket, from `/proc/net`.
     pub fn table(self) -> io::Result<Vec<Socket>> {
-        let directory = match self {
-            Self::Ours => "/proc/net".into(),
-            Self::Of(pid) => format!("/proc/{pid}/net"),
-        };
-        let mut text = procfs::read(format!("{directory}/tcp"))?;
-        match procfs::read(format!("{directory}/tcp6")) {
+        let mut text = self.read("tcp")?;
+        match self.read("tcp6") {
             // The kernel has no IPv6.
             Err(error) if procfs::is_gone(&error) => {}
             more => text.extend(more?),
         }
         Ok(tcp_table::parse(&String::from_utf8_lossy(&text)))
+    }
+
+    /// How many connections have come in, on any port.
+    pub fn arrivals(self) -> Option<u64> {
+        let text = self.read("snmp").ok()?;
+        let text = String::from_utf8_lossy(&text);
+        let mut lines = text.lines().filter_map(|line| line.strip_prefix("Tcp:"));
+        let mut counters = lines.next()?.split(' ').zip(lines.next()?.split(' '));
+        counters.find(|(name, _)| *name == "PassiveOpens")?.1.parse().ok()
+    }
+
+    /// A file of `/proc/net`.
+    pub(super) fn read(self, name: &str) -> io::Result<Vec<u8>> {
+        procfs::read(match self {
+            Self::Ours => format!("/proc/net/{name}"),
+            Self::Of(pid) => format!("/proc/{pid}/net/{name}"),
+        })
     }
 }

@@ -15,6 +15,9 @@ use crate::signal::Signal;
 /// The kernel cuts a thread's name here.
 pub(crate) const NAME_BYTES: usize = 15;
 
+/// JDK 26 keeps this much of a long name, then `..`, then the end.
+const HEAD_BYTES: usize = 7;
+
 /// How the names of HotSpot's own threads begin.
 #[rustfmt::skip]
 const JVM_HOUSEKEEPING: &[&str] = &[
@@ -22,9 +25,15 @@ const JVM_HOUSEKEEPING: &[&str] = &[
     "C1 Compiler", "C2 Compiler", "JVMCI", "Monitor Deflati", "Notification Th", "Common-Cleaner",
     "Sweeper thread", "Attach Listener", "process reaper", "DestroyJavaVM", "StringDedup", "JFR ",
     "SIGTERM handler", "SIGINT handler", "SIGHUP handler", "ArchiveWorker", "Surrogate Locke",
-    "Cleaner-",
+    "Cleaner-", "VirtualThread-", "Read-Poller", "Write-Poller", "MasterPoller", "Read-Updater",
+    "Write-Updater",
     "GC Thread#", "ParGC Thread#", "G1 ", "CMS ", "Shenandoah ", "RuntimeWorker#", "ZDirector",
     "ZStat", "ZWorker", "ZDriver", "ZUnmapper", "ZUncommitter", "XWorker", "XDriver", "XStat",
+    "XDirector", "XUncommitter", "XUnmapper",
+    // As JDK 26 cuts them.
+    "VM Peri..Thread", "Referen..andler", "Signal ..atcher", "C1 Comp..", "C2 Comp..",
+    "Monitor..Thread", "Notific..Thread", "StringD..Thread", "Archive..Thread", "Shenand..",
+    "Virtual..locker",
 ];
 
 /// The same for other runtimes, whose names are telling enough by themselves.
@@ -44,23 +53,51 @@ pub(crate) struct Thread {
 #[derive(Clone, Debug)]
 pub struct Glob {
     whole: Pattern,
-    /// Every beginning of the pattern, for names that the kernel may have cut.
+    /// Every beginning and every ending of the pattern, for names that may have been cut.
     beginnings: Vec<Pattern>,
+    endings: Vec<Pattern>,
 }
 
 impl Glob {
     pub fn new(text: &str) -> Result<Self, String> {
         let whole = Pattern::new(text).map_err(|error| error.msg.to_owned())?;
-        let beginnings = text.char_indices().filter_map(|(at, _)| Pattern::new(&text[..at]).ok());
-        Ok(Self { whole, beginnings: beginnings.collect() })
+        let cuts = || text.char_indices().map(|(at, _)| text.split_at(at));
+        let beginnings = cuts().filter_map(|(beginning, _)| Pattern::new(beginning).ok()).collect();
+        let endings = cuts().filter_map(|(_, ending)| Pattern::new(ending).ok()).collect();
+        Ok(Self { whole, beginnings, endings })
     }
 
+    /// Whether it may match the thread that the kernel calls `name`.
     pub fn matches(&self, name: &[u8]) -> bool {
-        let text = name.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        let start = |bytes| <[u8]>::utf8_chunks(bytes).next().map_or("", |chunk| chunk.valid());
+        let begins = |text| self.beginnings.iter().any(|beginning| beginning.matches(text));
+        if self.whole.matches(start(name)) {
+            return true;
+        }
         // Any cut name could go on to match `*-worker`, but a collector's will not.
-        let may_be_cut = name.len() == NAME_BYTES && !begins_with_any(name, JVM_HOUSEKEEPING);
-        self.whole.matches(text)
-            || (may_be_cut && self.beginnings.iter().any(|it| it.matches(text)))
+        if name.len() != NAME_BYTES || is_jvm_housekeeping(name) {
+            return false;
+        }
+        let Some(tail) = name[HEAD_BYTES..].strip_prefix(b"..") else {
+            return begins(start(name));
+        };
+        // A last `*` alone would match any tail, so it is taken to end in a number. That tells
+        // `http-ni..exec-1` from `http-ni..Poller`.
+        let tail = tail.utf8_chunks().last().map_or("", |chunk| chunk.valid());
+        let is_numbered = tail.ends_with(|last: char| last.is_ascii_digit());
+        let mut endings =
+            self.endings.iter().filter(|ending| is_numbered || ending.as_str() != "*");
+        begins(start(&name[..HEAD_BYTES])) && endings.any(|ending| ending.matches(tail))
+    }
+
+    /// The same for a name that was not cut. The pattern may have been written for the cut one.
+    pub(crate) fn matches_whole(&self, name: &str) -> bool {
+        self.whole.matches(name)
+            || name.get(..NAME_BYTES).is_some_and(|cut| self.whole.matches(cut))
+    }
+
+    pub(crate) fn is_all(&self) -> bool {
+        self.as_str() == "*"
     }
 
     pub fn as_str(&self) -> &str {
@@ -82,31 +119,58 @@ pub(crate) fn list(pid: Pid) -> io::Result<impl Iterator<Item = Thread>> {
 
 /// Whether QUIT makes this process print its stacks and go on. Go catches QUIT too, and exits.
 pub(crate) fn dumps_on_quit(member: &Member) -> bool {
-    member.handles(Signal::QUIT) && list(member.pid).is_ok_and(|it| is_jvm(it.map(|it| it.name)))
+    let names = || list(member.pid).into_iter().flatten().map(|thread| thread.name);
+    // Old builds of JDK 8 name no thread. Only a program that embeds a JVM could catch QUIT itself.
+    let is_old_launcher = || {
+        member.name == "java"
+            && names().all(|name| name == b"java")
+            && is_hotspot(member.pid).unwrap_or(false)
+    };
+    member.handles(Signal::QUIT) && (has_dispatcher(names()) || is_old_launcher())
 }
 
-fn is_jvm(mut names: impl Iterator<Item = impl AsRef<[u8]>>) -> bool {
+fn has_dispatcher(mut names: impl Iterator<Item = impl AsRef<[u8]>>) -> bool {
     let (mut vm, mut dispatcher) = (false, false);
     names.any(|name| {
         vm |= name.as_ref() == b"VM Thread";
-        dispatcher |= name.as_ref() == b"Signal Dispatch";
+        dispatcher |= matches!(name.as_ref(), b"Signal Dispatch" | b"Signal ..atcher");
         vm && dispatcher
     })
 }
 
-/// Leaves out a runtime's own threads from the names of one process.
-pub(crate) fn without_housekeeping(mut names: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-    names.retain(|name| !begins_with_any(name, OTHER_HOUSEKEEPING));
-    if names.iter().any(|name| name == b"VM Thread") {
+/// An error means that it looks like a HotSpot JVM, and may not be looked into.
+pub(crate) fn is_hotspot(pid: Pid) -> io::Result<bool> {
+    // A JVM starts its own threads first, and a collector has about one for each core.
+    const OLDEST_THREADS: usize = 512;
+    let is_telling = |thread: Thread| thread.name == b"java" || thread.name == b"VM Thread";
+    if procfs::thread_count(pid) == 1
+        || !list(pid).is_ok_and(|list| list.take(OLDEST_THREADS).any(is_telling))
+    {
+        return Ok(false);
+    }
+    let maps = procfs::as_its_user(pid, || procfs::read(format!("/proc/{pid}/maps")))?;
+    let maps = String::from_utf8_lossy(&maps);
+    // OpenJ9 has a libjvm.so too, and answers QUIT by writing a file.
+    Ok(maps.contains("/libjvm.so") && !maps.contains("/libj9"))
+}
+
+pub(crate) fn is_jvm_housekeeping(name: &[u8]) -> bool {
+    begins_with_any(name, JVM_HOUSEKEEPING)
+}
+
+/// Leaves out a runtime's own threads from those of one process.
+pub(crate) fn without_housekeeping(mut threads: Vec<Thread>) -> Vec<Thread> {
+    threads.retain(|thread| !begins_with_any(&thread.name, OTHER_HOUSEKEEPING));
+    if threads.iter().any(|thread| thread.name == b"VM Thread") {
         // The launcher only waits. `main` has the same name, also after it has returned, so it
         // is shown only when there is nothing else.
-        let launcher = names.remove(0);
-        names.retain(|name| *name != launcher && !begins_with_any(name, JVM_HOUSEKEEPING));
-        if names.is_empty() {
-            names.push(launcher);
+        let launcher = threads.remove(0);
+        threads.retain(|thread| thread.name != launcher.name && !is_jvm_housekeeping(&thread.name));
+        if threads.is_empty() {
+            threads.push(launcher);
         }
     }
-    names
+    threads
 }
 
 fn begins_with_any(name: &[u8], beginnings: &[&str]) -> bool {
@@ -140,8 +204,9 @@ mod tests {
     use super::*;
 
     fn working(names: &[&str]) -> Vec<String> {
-        let names = without_housekeeping(names.iter().map(|it| it.as_bytes().into()).collect());
-        names.into_iter().map(|it| String::from_utf8(it).unwrap()).collect()
+        let thread = |name: &&str| Thread { id: Pid::this(), name: name.as_bytes().into() };
+        let threads = without_housekeeping(names.iter().map(thread).collect());
+        threads.into_iter().map(|thread| String::from_utf8(thread.name).unwrap()).collect()
     }
 
     #[test]
@@ -165,6 +230,26 @@ mod tests {
         assert!(Glob::new("后台任务线程-*").unwrap().matches(&"后台任务线程-1".as_bytes()[..15]));
         assert!(Glob::new("a后台任务线程").unwrap().matches(&"a后台任务线程".as_bytes()[..15]));
         assert!(!Glob::new("*-worker").unwrap().matches(b"VM Periodic Tas"));
+    }
+
+    #[test]
+    fn a_glob_allows_for_names_that_jdk_26_cut_in_the_middle() {
+        let matches = |glob, name: &str| Glob::new(glob).unwrap().matches(name.as_bytes());
+        assert!(matches("http-nio-8080-exec-*", "http-ni..exec-1"));
+        assert!(matches("http-nio-8080-exec-*", "http-ni..xec-10"));
+        assert!(matches("order-processing-*", "order-p..rker-1"));
+        assert!(matches("ledger-shutdown-hook", "ledger-..n-hook"));
+        assert!(matches("*-shutdown-hook", "ledger-..n-hook"));
+        assert!(!matches("http-nio-8080-exec-*", "http-ni..Poller"));
+        assert!(!matches("http-nio-8080-exec-*", "order-p..exec-1"));
+        assert!(!matches("*-Thread", "VM Peri..Thread"));
+    }
+
+    #[test]
+    fn jdk_26_is_known_for_a_jvm() {
+        let jvm = ["java", "VM Peri..Thread", "VM Thread", "Referen..andler", "Signal ..atcher"];
+        assert!(has_dispatcher(jvm.into_iter()));
+        assert_eq!(working(&[&jvm[..], &["http-ni..exec-1"]].concat()), ["http-ni..exec-1"]);
     }
 
     #[test]

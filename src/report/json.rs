@@ -44,6 +44,7 @@ pub fn object(event: &Event) -> Value {
                 "exit_code": it.exit_code,
                 "signal": it.signal.map(|signal| signal.to_string()),
                 "killed_by": it.killer,
+                "held_up_by": it.remaining.as_ref().map_or(&[][..], |sample| cut(&sample.held_up_by)),
                 "unsignalled": cut(&it.unsignalled),
                 "unkillable": cut(&it.unkillable),
             });
@@ -91,6 +92,9 @@ fn add_sample(fields: &mut Value, sample: &Sample) {
     fields["connection_count"] =
         json!(ports.map(|it| it.iter().map(|it| it.connections).sum::<usize>()));
     fields["ports"] = json!(ports.map(cut));
+    if !sample.thread_list.is_empty() {
+        fields["thread_list"] = json!(sample.thread_list);
+    }
 }
 
 fn cut<T>(list: &[T]) -> &[T] {

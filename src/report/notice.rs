@@ -1,6 +1,6 @@
 //! The core's notices as sentences.
 
-use super::text::remaining;
+use super::text::holders;
 use crate::core::Notice;
 use crate::{duration, text};
 
@@ -25,7 +25,7 @@ pub fn words(notice: &Notice, hook: &str) -> (String, bool) {
             (
                 format!(
                     "{name} kills after {grace} unless it was given longer; {}",
-                    remaining(sample)
+                    holders(sample)
                 ),
                 true,
             )

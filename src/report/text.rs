@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::event::{Event, Status};
 use crate::core::{
     Announcement, AtZero, Cause, Ending, Group, Killer, Named, Port, Progress, Sample, Stage,
-    Verdict,
+    Thread, Verdict,
 };
 use crate::duration;
 use crate::signal::Signal;
@@ -111,7 +111,7 @@ pub fn verdict_message(verdict: &Verdict) -> String {
         verdict.elapsed.map(|elapsed| format!(" after {}", duration::tenths(elapsed))),
         verdict.exit_code.map(|code| format!(", exit {code}")),
         verdict.reason.as_ref().map(|reason| format!("; {reason}")),
-        verdict.remaining.as_ref().map(|sample| format!("; {}", remaining(sample))),
+        verdict.remaining.as_ref().map(|sample| format!("; {}", holders(sample))),
     ];
     line.extend(parts.into_iter().flatten());
     if !verdict.unsignalled.is_empty() {
@@ -124,11 +124,24 @@ pub fn verdict_message(verdict: &Verdict) -> String {
     one_line(&line)
 }
 
+/// Why the service had not ended. A JVM tells that more exactly than a list of its threads does.
+pub fn holders(sample: &Sample) -> String {
+    if sample.held_up_by.is_empty() {
+        return remaining(sample);
+    }
+    let threads = brief(sample.held_up_by.iter().map(Thread::label), NAMES);
+    let others = match sample.processes.len() {
+        ..=1 => String::new(),
+        many => format!("; {}: {}", count(many, "process"), processes(sample, NAMES)),
+    };
+    format!("held up by {threads}{others}{}", busy_ports(sample))
+}
+
 /// What a progress line or a verdict says is still running.
 pub fn remaining(sample: &Sample) -> String {
     let processes = processes(sample, NAMES);
     let process_count = count(sample.processes.len(), "process");
-    let mut line = match sample.threads.as_ref().zip(sample.thread_count()) {
+    let line = match sample.threads.as_ref().zip(sample.thread_count()) {
         Some((groups, total)) => {
             let mut line =
                 format!("{} still running: {}", count(total, "thread"), grouped(groups, GROUPS));
@@ -143,11 +156,15 @@ pub fn remaining(sample: &Sample) -> String {
         None if sample.processes.is_empty() => "what is still running is unknown".into(),
         None => format!("{process_count} still running: {processes}; threads unknown"),
     };
-    let busy: Vec<_> = sample.ports.iter().flatten().filter(|it| it.connections > 0).collect();
-    if !busy.is_empty() {
-        let _ = write!(line, "; {}", brief(busy.into_iter().map(connections), NAMES));
+    line + &busy_ports(sample)
+}
+
+fn busy_ports(sample: &Sample) -> String {
+    let busy: Vec<_> = sample.ports.iter().flatten().filter(|port| port.connections > 0).collect();
+    match busy.is_empty() {
+        true => String::new(),
+        false => format!("; {}", brief(busy.into_iter().map(connections), NAMES)),
     }
-    line
 }
 
 fn status(status: &Status) -> String {
@@ -173,6 +190,10 @@ fn status(status: &Status) -> String {
         for (name, value) in rows {
             let _ = write!(lines, "\n  {name:<10} {}", value.as_deref().unwrap_or("unknown"));
         }
+        for thread in &sample.thread_list {
+            let state = thread.busy.map_or("unknown", |busy| if busy { "busy" } else { "idle" });
+            let _ = write!(lines, "\n  {state:<10} {}", thread.label());
+        }
     }
     lines
 }
@@ -186,8 +207,9 @@ fn processes(sample: &Sample, few: usize) -> String {
 }
 
 fn grouped(groups: &[Group], most: usize) -> String {
-    let group = |it: &Group| {
-        if it.count == 1 { it.name.clone() } else { format!("{} x{}", it.name, it.count) }
+    let group = |group: &Group| {
+        let count = if group.count == 1 { String::new() } else { format!(" x{}", group.count) };
+        format!("{}{count}{}", group.name, if group.busy == Some(true) { " (busy)" } else { "" })
     };
     brief(groups.iter().map(group), most)
 }
@@ -213,7 +235,7 @@ mod tests {
 
     #[test]
     fn a_progress_line_names_threads_and_connections() {
-        let group = |name: &str, count| Group { name: name.into(), count };
+        let group = |name: &str, count| Group { name: name.into(), count, busy: None };
         let sample = Sample {
             processes: vec![Named { pid: 7, name: "java".into() }],
             threads: Some(vec![group("pool-1-thread-*", 2), group("Thread-0", 1)]),
@@ -221,6 +243,7 @@ mod tests {
                 Port { port: 8080, connections: 4 },
                 Port { port: 8081, connections: 0 },
             ]),
+            ..Sample::default()
         };
         let expected = "29s left, 3 threads still running: pool-1-thread-* x2, Thread-0; 4 connections on :8080";
         assert_eq!(line(&sample), expected);
@@ -231,8 +254,11 @@ mod tests {
         let name = || "x".repeat(15);
         let sample = Sample {
             processes: (1..9999).map(|pid| Named { pid, name: name() }).collect(),
-            threads: Some((1..9999).map(|count| Group { name: name(), count }).collect()),
+            threads: Some(
+                (1..9999).map(|count| Group { name: name(), count, busy: None }).collect(),
+            ),
             ports: Some((1..9999).map(|port| Port { port, connections: 5 }).collect()),
+            ..Sample::default()
         };
         assert!(line(&sample).len() < 350, "{}", line(&sample));
     }

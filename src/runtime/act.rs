@@ -40,7 +40,7 @@ impl Runtime<'_> {
             Action::FindPorts(given) => self.observer.find_ports(given, self.members.workers()),
             Action::ReadDrain(drain) => self.observer.read_drain(drain, self.members.workers()),
             Action::HoldAnswers => self.observer.holds_answers = true,
-            Action::Sample => self.observer.sample(self.members.workers()),
+            Action::Sample(patience) => self.observer.sample(self.members.workers(), patience),
             Action::FindDumpTargets(pids) => {
                 self.observer.find_dump_targets(self.members.select(&pids))
             }

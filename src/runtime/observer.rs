@@ -7,11 +7,14 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
-use crate::core::{Drain, DumpTarget, Event, Named, Tree};
+use crate::core::{Drain, DumpTarget, Event, Member, Tree};
+use crate::inspect::census::{Census, Look};
+use crate::inspect::jvm::Ask;
 use crate::inspect::ports::Ports;
 use crate::inspect::process::Process;
 use crate::inspect::tree::{self, Found, Scope};
 use crate::inspect::{describe, drain, procfs, sample, threads};
+use crate::service::attach;
 use crate::service::overlap::Leaving;
 use crate::sys::clock::thread_cpu_time;
 use crate::sys::signals::wake;
@@ -117,7 +120,7 @@ impl Observer {
         });
     }
 
-    pub fn find_ports(&mut self, given: Vec<u16>, processes: Vec<Named>) {
+    pub fn find_ports(&mut self, given: Vec<u16>, processes: Vec<Member>) {
         let (shared, mut ports) = (self.ports.clone(), Ports::new(&given));
         self.given_ports = given;
         self.run(&self.drains, move |reporter| {
@@ -128,7 +131,7 @@ impl Observer {
         });
     }
 
-    pub fn read_drain(&mut self, plan: Drain, processes: Vec<Named>) {
+    pub fn read_drain(&mut self, plan: Drain, processes: Vec<Member>) {
         let new = || Arc::new(Mutex::new(Leaving::new(&plan)));
         let leaving = plan.is_replaced.then(|| self.leaving.get_or_insert_with(new).clone());
         let plan = Drain { connections: plan.connections && leaving.is_none(), ..plan };
@@ -137,7 +140,7 @@ impl Observer {
         let (_, reader) = self.drain.get_or_insert_with(|| {
             let is_known = self.given_ports == plan.ports;
             let ports = if is_known { lock(&self.ports).clone() } else { Ports::new(&plan.ports) };
-            (plan.clone(), Arc::new(Mutex::new(drain::Drain::new(plan, ports))))
+            (plan.clone(), Arc::new(Mutex::new(drain::Drain::new(plan, ports, attach::ask))))
         });
         let reader = reader.clone();
         self.run(&self.drains, move |reporter| {
@@ -145,19 +148,23 @@ impl Observer {
             if let Some(reading) = own.filter(|reading| reading.is_busy) {
                 return reporter.event(Event::DrainRead(reading));
             }
-            let (reading, warnings) = lock(&reader).read(&pids(&processes));
+            let (reading, warnings) = lock(&reader).read(&processes);
             warnings.iter().for_each(|warning| report::warn(warning));
             reporter.event(Event::DrainRead(reading));
         });
     }
 
-    pub fn sample(&self, processes: Vec<Named>) {
+    pub fn sample(&self, processes: Vec<Member>, patience: Option<Duration>) {
+        let jvms = patience.map(|patience| (attach::ask as Ask, patience));
+        let look = Look { most_threads: MOST_THREADS, jvms, lists: false };
         let shared = self.ports.clone();
         self.run(&self.samples, move |reporter| {
             let (began, mut ports) = (thread_cpu_time(), lock(&shared).clone());
-            let sample = sample::take(processes, &mut ports, MOST_THREADS);
+            let census = Census::take(&processes, look);
+            let waited = census.waited;
+            let sample = sample::take(&processes, census, &mut ports);
             *lock(&shared) = ports;
-            reporter.event(Event::Sampled { sample, cost: cost_since(began) });
+            reporter.event(Event::Sampled { sample, cost: cost_since(began) + waited });
         });
     }
 
@@ -166,9 +173,13 @@ impl Observer {
             let is_visible = procfs::is_ours();
             let target = |Process { member, .. }: &Process| {
                 let output = is_visible.then(|| procfs::descriptor(member.pid, 1)).flatten();
+                let dumps_on_quit = is_visible && threads::dumps_on_quit(member);
+                if dumps_on_quit {
+                    attach::settle(member);
+                }
                 DumpTarget {
                     pid: member.pid,
-                    dumps_on_quit: is_visible && threads::dumps_on_quit(member),
+                    dumps_on_quit,
                     output: output.filter(|path| path.is_absolute()).map(text::show),
                 }
             };
@@ -186,8 +197,8 @@ pub fn cost_since(began: Duration) -> Duration {
     thread_cpu_time().saturating_sub(began)
 }
 
-fn pids(processes: &[Named]) -> Vec<Pid> {
-    processes.iter().map(|process| Pid::from_raw(process.pid)).collect()
+fn pids(processes: &[Member]) -> Vec<Pid> {
+    processes.iter().map(|process| process.pid).collect()
 }
 
 fn lock<T>(shared: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 
 use nix::unistd::Pid;
 
-use crate::core::{Named, Role, Tree};
+use crate::core::{Member, Role, Tree};
 use crate::error::describe;
 use crate::inspect::process::Process;
 use crate::report;
@@ -38,9 +38,9 @@ impl Members {
     }
 
     /// The members that do the service's work: all but other lameducks that wrap it.
-    pub fn workers(&self) -> Vec<Named> {
+    pub fn workers(&self) -> Vec<Member> {
         let members = self.by_pid.values().map(|process| &process.member);
-        members.filter(|member| member.role != Role::Wrapper).map(Named::from).collect()
+        members.filter(|member| member.role != Role::Wrapper).cloned().collect()
     }
 
     pub fn tree(&self) -> Tree {

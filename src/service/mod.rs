@@ -1,11 +1,13 @@
 //! Acting on a service: starting it, finding it, signalling it, and talking to its wrapper.
 
+pub mod attach;
 pub mod background;
 mod broadcast;
 mod child;
 pub mod detach;
 mod interrupts;
 mod journal;
+pub mod jvm_tmp;
 mod launch;
 pub mod log;
 mod members;

@@ -4,6 +4,7 @@ pub mod clock;
 pub mod env;
 pub mod fd;
 pub mod heap;
+pub mod identity;
 pub mod keeper;
 pub mod kill;
 pub mod process;

@@ -11,6 +11,7 @@ mod deadline;
 mod drain;
 mod drain_idle;
 mod drain_threads;
+mod drain_unseen;
 mod environment;
 mod exit_codes;
 mod follow;

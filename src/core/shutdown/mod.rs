@@ -18,6 +18,7 @@ use super::killing::Killing;
 use super::plan::Plan;
 use super::request::{Cause, Request};
 use super::routing::{Routing, Scene};
+use super::sample::Sample;
 use super::schedule::Rest;
 use super::service::{Context, Service, Side};
 use super::timing::{Deadline, Time, earliest, fires};
@@ -52,6 +53,7 @@ pub struct Shutdown {
     has_asked_for_ports: bool,
     has_ports: bool,
     has_dumped: bool,
+    dump_estimate: dump::Estimate,
     has_announced: bool,
     first_ctrl_c: Option<Time>,
     stop_watching_at: Option<Time>,
@@ -105,6 +107,7 @@ impl Shutdown {
             has_asked_for_ports: false,
             has_ports: false,
             has_dumped: false,
+            dump_estimate: dump::Estimate::default(),
             has_announced: false,
             first_ctrl_c: (request.cause == Cause::CtrlC).then_some(cx.now),
             stop_watching_at: None,
@@ -267,10 +270,15 @@ impl Shutdown {
         false
     }
 
+    pub fn estimate_dump(&mut self, sample: &Sample, cost: Duration, now: Time) {
+        self.dump_estimate = dump::Estimate::new(self.own.dump, sample, cost, now);
+    }
+
     /// The start of the reserve, the last moment, the dump and the deadline.
     fn moments(&self) -> [Option<Time>; 4] {
         let Some(deadline) = self.deadline else { return [None; 4] };
-        let dump = self.routing.opened_at.and_then(|at| dump::time(&deadline, at));
+        let dump =
+            self.routing.opened_at.and_then(|at| dump::time(&deadline, at, self.dump_estimate));
         let dump = dump.filter(|_| !self.has_dumped);
         [Some(deadline.reserve_at), deadline.last_moment(), dump, Some(deadline.at)]
     }

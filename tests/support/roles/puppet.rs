@@ -21,6 +21,8 @@
 //! | `accept-one`, `stop-listening` | hold one connection of what `listen` opened, or close that |
 //! | `serve=ADDRESS`, `answer` | see `server.rs` |
 //! | `connect=ADDRESS` | hold a connection as a client |
+//! | `listen-unix=PATH`, `accept-unix`, `connect-unix=PATH` | the same for a unix socket, one at a time |
+//! | `half-close`, `hang-up` | end the writing on the TCP connections that it holds, or close all |
 //! | `lock=FILE`, `flock=FILE` | hold a POSIX lock on the file, or a BSD one |
 //! | `loopback` | bring the interface up, after `unshare --net` |
 //! | `print=TEXT` | write a line to stdout |
@@ -32,9 +34,10 @@ use std::collections::HashMap;
 use std::ffi::{CString, OsString};
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::net::{TcpListener, TcpStream};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::{process, ptr, thread};
 
@@ -70,6 +73,8 @@ struct Puppet {
     threads: Vec<NamedThread>,
     listeners: Vec<TcpListener>,
     connections: Vec<TcpStream>,
+    unix_listeners: Vec<UnixListener>,
+    unix_connections: Vec<UnixStream>,
     reaps: bool,
     leaves_main_thread: bool,
 }
@@ -89,6 +94,8 @@ impl Puppet {
             threads: Vec::new(),
             listeners: Vec::new(),
             connections: Vec::new(),
+            unix_listeners: Vec::new(),
+            unix_connections: Vec::new(),
             reaps: true,
             leaves_main_thread: false,
         }
@@ -177,6 +184,13 @@ impl Puppet {
             "stop-listening" => self.listeners.clear(),
             "answer" => server::answer_slow_requests(),
             "connect" => self.connections.push(TcpStream::connect(text).unwrap()),
+            "listen-unix" => self.unix_listeners.push(UnixListener::bind(text).unwrap()),
+            "accept-unix" => self.unix_connections.push(self.unix_listeners[0].accept().unwrap().0),
+            "connect-unix" => self.unix_connections.push(UnixStream::connect(text).unwrap()),
+            "half-close" => {
+                self.connections.iter().for_each(|it| it.shutdown(Shutdown::Write).unwrap())
+            }
+            "hang-up" => (self.connections, self.unix_connections) = Default::default(),
             "print" => drop(io::stdout().write_all(&[bytes, b"\n"].concat())),
             "read-line" => {
                 let line = io::stdin().lines().next().and_then(Result::ok);

@@ -1,0 +1,160 @@
+//! Whether a thread that `--wait-threads` names is running a job.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::unistd::Pid;
+
+use super::jvm::pacing::BusyJvm;
+use super::jvm::{self, Answer, Ask, JavaThread, Question};
+use super::procfs;
+use super::threads::{self, Glob, Thread};
+use crate::core::Member;
+use crate::error::describe;
+use crate::sys::kill;
+use crate::text;
+
+/// Long enough for a collection or a loaded machine, since the kernel's view can miss a job. A JVM
+/// that did not answer is then left alone for as long.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub struct Jobs {
+    globs: Vec<Glob>,
+    /// Those that have matched no thread. They are reported after the first reading.
+    unmatched: Vec<Glob>,
+    ask: Ask,
+    /// One thread that the kernel showed busy last time. While it still is, nothing else is read.
+    witness: Option<(Pid, Thread)>,
+    /// The JVMs that had a job at their last answer. That stands until they answer again.
+    busy_jvms: BTreeMap<Pid, BusyJvm>,
+    /// The JVMs that did not answer, and when to try them again.
+    silent_jvms: BTreeSet<Pid>,
+    retry_at: Option<Instant>,
+}
+
+impl Jobs {
+    pub fn new(globs: Vec<Glob>, ask: Ask) -> Self {
+        let (witness, busy_jvms, silent_jvms, retry_at) = Default::default();
+        Self { unmatched: globs.clone(), globs, ask, witness, busy_jvms, silent_jvms, retry_at }
+    }
+
+    /// Names one thread that is busy. An error says what cannot be observed.
+    pub fn busy(
+        &mut self,
+        members: &[Member],
+        warnings: &mut Vec<String>,
+    ) -> Result<Option<String>, String> {
+        let now = Instant::now();
+        if self.retry_at.take_if(|at| *at <= now).is_some() {
+            (self.silent_jvms, self.witness) = Default::default();
+        }
+        self.witness.take_if(|(pid, thread)| threads::is_at_rest(*pid, thread.id).unwrap_or(true));
+        self.busy_jvms.retain(|pid, _| members.iter().any(|member| member.pid == *pid));
+        if self.witness.is_none() && self.busy_jvms.values().all(|jvm| jvm.is_due(now)) {
+            self.read(members, warnings).map_err(|error| {
+                format!("what the threads are doing is unknown ({})", describe(&error))
+            })?;
+        }
+        let thread = self.witness.as_ref().map(|(_, thread)| text::escape(&thread.name));
+        let thread = thread.map(|name| format!("the thread {name}"));
+        Ok(thread.or_else(|| Some(self.busy_jvms.values().next()?.holder.clone())))
+    }
+
+    fn read(&mut self, members: &[Member], warnings: &mut Vec<String>) -> io::Result<()> {
+        procfs::check()?;
+        let others: Vec<_> =
+            members.iter().filter(|member| !self.read_jvm(member, warnings)).collect();
+        let has_jvm = others.len() < members.len();
+        for pid in self.silent_jvms.clone() {
+            self.read_kernel(pid, |_, name| !threads::is_jvm_housekeeping(name))?;
+        }
+        for member in others {
+            // Beside a JVM, `*` means its workers, and not the script that started it.
+            self.read_kernel(member.pid, |glob, _| !(has_jvm && glob.is_all()))?;
+        }
+        for glob in self.unmatched.drain(..).filter(|glob| !glob.is_all()) {
+            let glob = text::quote(glob.as_str());
+            warnings.push(format!("no thread matches --wait-threads {glob}"));
+        }
+        Ok(())
+    }
+
+    /// False if the process is no JVM.
+    fn read_jvm(&mut self, member: &Member, warnings: &mut Vec<String>) -> bool {
+        if self.silent_jvms.contains(&member.pid) {
+            return true;
+        }
+        let question = Question {
+            patience: PATIENCE,
+            wants_virtual: &|dump| {
+                dump.may_lack_virtual_threads()
+                    && (!self.unmatched.is_empty() || self.job(&dump.threads("")).is_none())
+            },
+        };
+        match (self.ask)(member, &question) {
+            Some(Ok(answer)) => {
+                warnings.extend(answer.gap.as_ref().map(|error| jvm::unknown(member, error)));
+                self.take_in(member, &answer);
+            }
+            Some(Err(error)) if !has_ended(member.pid) => {
+                warnings.push(jvm::unknown(member, &error) + "; going by the kernel's view");
+                self.silent_jvms.insert(member.pid);
+                self.retry_at = Some(Instant::now() + PATIENCE);
+            }
+            Some(Err(_)) | None => {
+                self.busy_jvms.remove(&member.pid);
+                return false;
+            }
+        }
+        true
+    }
+
+    fn take_in(&mut self, member: &Member, answer: &Answer) {
+        self.unmatched.retain(|glob| !answer.threads.iter().any(|thread| names(glob, thread)));
+        let earlier = self.busy_jvms.remove(&member.pid);
+        let job = self.job(&answer.threads);
+        let holder = match job {
+            Some(job) => format!("the thread {}", job.shown(member).label()),
+            None if answer.gap.is_some() => "virtual threads that cannot be seen".into(),
+            None => return,
+        };
+        self.busy_jvms.insert(member.pid, BusyJvm::new(member.pid, holder, job, answer, earlier));
+    }
+
+    fn job<'a>(&self, threads: &'a [JavaThread]) -> Option<&'a JavaThread> {
+        let is_named = |thread| self.globs.iter().any(|glob| names(glob, thread));
+        threads.iter().find(|thread| thread.is_busy && is_named(thread))
+    }
+
+    fn read_kernel(&mut self, pid: Pid, applies: impl Fn(&Glob, &[u8]) -> bool) -> io::Result<()> {
+        let list = match threads::list(pid) {
+            Err(_) if has_ended(pid) => return Ok(()),
+            list => list?,
+        };
+        for thread in list {
+            if self.witness.is_some() && self.unmatched.is_empty() {
+                break;
+            }
+            let matches = |glob: &Glob| applies(glob, &thread.name) && glob.matches(&thread.name);
+            self.unmatched.retain(|glob| !matches(glob));
+            if self.witness.is_none()
+                && self.globs.iter().any(matches)
+                && !threads::is_at_rest(pid, thread.id)?
+            {
+                self.witness = Some((pid, thread));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_ended(pid: Pid) -> bool {
+    kill::probe(pid) == Err(Errno::ESRCH)
+        || procfs::stat(pid).is_ok_and(|stat| procfs::is_dead(&stat))
+}
+
+fn names(glob: &Glob, thread: &JavaThread) -> bool {
+    if glob.is_all() { thread.is_worker } else { glob.matches_whole(&thread.name) }
+}

@@ -1,0 +1,45 @@
+//! Which threads keep a JVM from exiting.
+
+use super::dump::Stack;
+
+/// Positions in `stacks`, which are in the order of their start. The likeliest cause comes first.
+pub fn find(stacks: &[&Stack]) -> Vec<usize> {
+    let those = |rule: &dyn Fn(usize, &Stack) -> bool| -> Vec<usize> {
+        (0..stacks.len()).filter(|&at| rule(at, stacks[at])).collect()
+    };
+    let deadlocked = those(&|_, stack| stack.is_deadlocked);
+    let tasks = those(&|_, stack| stack.is_worker() && stack.is_busy());
+
+    let runs_hooks = |stack: &&Stack| stack.has_any(&["java.lang.Shutdown.runHooks("]);
+    let groups = match stacks.iter().position(runs_hooks) {
+        Some(runner) => {
+            // A hook was created before some thread that started earlier than it did.
+            let newest = stacks[..=runner].iter().map(|stack| stack.id).max().unwrap_or(0);
+            let is_late = |at, stack: &Stack| at > runner && !stack.is_virtual;
+            let hooks = first_of([
+                those(&|at, stack| is_late(at, stack) && stack.id < newest),
+                those(&|at, stack| is_late(at, stack) && stack.is_busy()),
+            ]);
+            let waits = hooks.is_empty() || hooks.iter().any(|&at| stacks[at].waits_for_another());
+            // `main` often sleeps for good once it has started everything.
+            let others =
+                those(&|at, stack| at != runner && stack.is_busy() && stack.name != "main");
+            let awaited =
+                if waits && deadlocked.is_empty() { first_of([tasks, others]) } else { Vec::new() };
+            [hooks, deadlocked, awaited]
+        }
+        // It has not begun to exit, and does so by itself only after its last non-daemon thread.
+        None => {
+            let busy = those(&|_, stack| !stack.is_daemon && stack.is_busy());
+            let idle = those(&|_, stack| !stack.is_daemon && !stack.frames.is_empty());
+            [deadlocked, tasks.clone(), first_of([busy, tasks, idle])]
+        }
+    };
+    let mut seen = vec![false; stacks.len()];
+    groups.into_iter().flatten().filter(|&at| !std::mem::replace(&mut seen[at], true)).collect()
+}
+
+/// The first list that is not empty.
+fn first_of<const N: usize>(lists: [Vec<usize>; N]) -> Vec<usize> {
+    lists.into_iter().find(|list| !list.is_empty()).unwrap_or_default()
+}

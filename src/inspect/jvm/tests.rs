@@ -1,0 +1,157 @@
+//! The captures are of tests/real/jvm/Scenes.java with `idle jobs fork-join deadlock`, and
+//! `virtual` from JDK 21 on, taken half a second after SIGTERM.
+
+use super::*;
+
+const CAPTURES: [(u8, &str, &str); 4] = [
+    (8, include_str!("captured/jdk8.txt"), ""),
+    (17, include_str!("captured/jdk17.txt"), ""),
+    (21, include_str!("captured/jdk21.txt"), include_str!("captured/jdk21-all.txt")),
+    (25, include_str!("captured/jdk25.txt"), include_str!("captured/jdk25-all.txt")),
+];
+
+const SLEEP: &str = "java.lang.Thread.sleep(Native Method)";
+const TAKE: &str = "java.util.concurrent.LinkedBlockingQueue.take(LinkedBlockingQueue.java:435)";
+const PARK: &str = "jdk.internal.misc.Unsafe.park(Native Method)";
+const POOL: &str =
+    "java.util.concurrent.ThreadPoolExecutor.runWorker(ThreadPoolExecutor.java:1136)";
+const HOOKS: &str = "java.lang.Shutdown.runHooks(Shutdown.java:130)";
+const APP: &str = "com.acme.Ledger.flush(Ledger.java:88)";
+const LIBRARY: &str = "org.springframework.amqp.Consumer.next(Consumer.java:5)";
+
+fn captured() -> impl Iterator<Item = (u8, Vec<JavaThread>)> {
+    let read = |(jdk, platform, all)| (jdk, PlatformThreads::parse(platform).unwrap().threads(all));
+    CAPTURES.into_iter().map(read)
+}
+
+/// A dump of threads that are each a heading and its frames.
+fn written(threads: &[(&str, &[&str])]) -> Vec<JavaThread> {
+    let thread = |(heading, frames): &(&str, &[&str])| {
+        let frames: String = frames.iter().map(|frame| format!("\tat {frame}\n")).collect();
+        format!("{heading} prio=5\n{frames}\n")
+    };
+    let text = threads.iter().map(thread).collect::<String>() + "JNI global refs: 5\n";
+    PlatformThreads::parse(&text).unwrap().threads("")
+}
+
+fn is_busy(frames: &[&str]) -> bool {
+    written(&[("\"one\" #9", frames)])[0].is_busy
+}
+
+fn holders(threads: &[JavaThread]) -> Vec<&str> {
+    let mut holders: Vec<_> = threads.iter().filter(|thread| thread.holds_up.is_some()).collect();
+    holders.sort_by_key(|thread| thread.holds_up);
+    holders.into_iter().map(|thread| thread.name.as_str()).collect()
+}
+
+#[test]
+fn on_every_jdk_the_busy_workers_are_exactly_the_jobs() {
+    for (jdk, threads) in captured() {
+        let jobs: Vec<_> = threads.iter().filter(|it| it.is_worker && it.is_busy).collect();
+        assert_eq!(jobs.len(), if jdk < 21 { 4 } else { 6 }, "JDK {jdk}: {jobs:#?}");
+        for job in jobs {
+            assert!(
+                job.frame.as_ref().unwrap().starts_with("Scenes.process(Scenes.java:"),
+                "{job:?}"
+            );
+            assert!(!job.is_computing, "{job:?}");
+            assert_eq!(job.native_id.is_none(), job.name.starts_with("task-"), "{job:?}");
+        }
+    }
+}
+
+#[test]
+fn on_every_jdk_threads_that_wait_for_work_are_idle_and_the_jvms_own_are_left_out() {
+    for (jdk, threads) in captured() {
+        let is_busy = |name| threads.iter().find(|it| it.name == name).map(|it| it.is_busy);
+        for name in
+            ["fixed-1", "cached-1", "scheduling-1", "timer", "consumer", "server-1", "server-2"]
+        {
+            assert_eq!(is_busy(name), Some(false), "JDK {jdk}: {name}");
+        }
+        for name in ["Finalizer", "SIGTERM handler", "Attach Listener", "VM Thread"] {
+            assert_eq!(is_busy(name), None, "JDK {jdk}: {name}");
+        }
+    }
+}
+
+#[test]
+fn on_every_jdk_the_hook_comes_first_and_the_deadlock_is_seen() {
+    for (jdk, threads) in captured() {
+        assert_eq!(holders(&threads), ["ledger-shutdown-hook", "debit", "credit"], "JDK {jdk}");
+        assert!(threads.iter().any(|it| it.name == "debit" && it.is_deadlocked), "JDK {jdk}");
+    }
+}
+
+#[test]
+fn only_jdk_21_and_later_are_asked_for_virtual_threads() {
+    for (jdk, platform, _) in CAPTURES {
+        assert_eq!(PlatformThreads::parse(platform).unwrap().may_lack_virtual_threads(), jdk >= 21);
+    }
+}
+
+#[test]
+fn a_dump_that_was_cut_off_is_none() {
+    let (_, whole, _) = CAPTURES[1];
+    assert!(PlatformThreads::parse(&whole[..whole.len() / 2]).is_none());
+}
+
+#[test]
+fn a_task_on_a_queue_may_be_waiting_for_a_reply() {
+    assert!(is_busy(&[PARK, TAKE, APP, POOL]));
+    assert!(is_busy(&[PARK, TAKE, LIBRARY, APP]));
+    let body = "jdk.internal.net.http.ResponseSubscribers$HttpResponseInputStream.read(A.java:1)";
+    assert!(is_busy(&[PARK, TAKE, body, APP]));
+}
+
+#[test]
+fn a_librarys_own_loop_is_idle_but_its_sleep_in_a_task_may_be_a_retry() {
+    assert!(!is_busy(&[PARK, TAKE, LIBRARY, POOL]));
+    assert!(!is_busy(&[SLEEP, LIBRARY]));
+    assert!(is_busy(&[SLEEP, LIBRARY, POOL]));
+}
+
+#[test]
+fn a_stack_too_deep_to_show_its_pool_counts_as_a_workers() {
+    assert!(written(&[("\"one\" #9", &[APP; 1024])])[0].is_worker);
+}
+
+#[test]
+fn a_virtual_thread_that_has_not_run_yet_is_a_job() {
+    let dump = PlatformThreads::parse("\nJNI global refs: 5").unwrap();
+    let [thread] = &dump.threads("#31 \"\" virtual\n\n")[..] else { panic!("one thread") };
+    assert_eq!((thread.name.as_str(), thread.is_busy, thread.is_worker), ("#31", true, true));
+}
+
+#[test]
+fn a_hook_that_waits_is_named_with_the_jobs_and_one_that_works_alone() {
+    let stopping = |hook: &[&str]| {
+        written(&[
+            ("\"main\" #1", &[SLEEP, APP]),
+            ("\"job-1\" #20", &[SLEEP, APP, POOL]),
+            ("\"SIGTERM handler\" #30 daemon", &[HOOKS]),
+            ("\"hook\" #21", hook),
+            ("\"started-by-the-hook\" #31", &[PARK, TAKE, APP]),
+        ])
+    };
+    assert_eq!(holders(&stopping(&[PARK, APP])), ["hook", "job-1"]);
+    assert_eq!(holders(&stopping(&[SLEEP, APP])), ["hook"]);
+}
+
+#[test]
+fn a_jvm_that_is_not_exiting_is_held_up_by_its_non_daemon_threads() {
+    let ticker: (_, &[&str]) = ("\"ticker\" #8 daemon", &[SLEEP, APP]);
+    let idle: (_, &[&str]) = ("\"pool-1\" #9", &[PARK, TAKE, POOL]);
+    assert_eq!(holders(&written(&[ticker, idle, ("\"export\" #10", &[SLEEP, APP])])), ["export"]);
+    assert_eq!(holders(&written(&[ticker, idle])), ["pool-1"]);
+}
+
+#[test]
+fn names_and_frames_are_escaped_and_bounded() {
+    let frame = format!("a.\x1b[2J{}", "b".repeat(9999));
+    let [thread] = &written(&[("\"say \"hi\" #1 \x1b[2J\" #9", &[&frame])])[..] else { panic!() };
+    assert_eq!(thread.name, r#"say "hi" #1 \u{1b}[2J"#);
+    assert!(
+        thread.frame.as_ref().is_some_and(|frame| frame.len() < 300 && !frame.contains('\x1b'))
+    );
+}

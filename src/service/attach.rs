@@ -1,0 +1,198 @@
+//! Asking a HotSpot JVM for its stacks over its attach socket, as jstack does.
+//!
+//! The JVM makes that socket when it gets QUIT while a trigger file is in its `/tmp`. With no such
+//! file, QUIT prints every stack on its stdout, so QUIT is sent only when attaching should work.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use nix::sys::socket::{getsockopt, sockopt};
+
+use super::jvm_tmp::Tmp;
+use crate::core::Member;
+use crate::inspect::jvm::{Answer, PlatformThreads, Question};
+use crate::inspect::process::Process;
+use crate::inspect::procfs;
+use crate::inspect::threads::{dumps_on_quit, is_hotspot};
+use crate::signal::Signal;
+
+/// Enough for the stacks of some 20,000 threads.
+const MOST_BYTES: usize = 32 * 1024 * 1024;
+const POLL: Duration = Duration::from_micros(500);
+
+/// `None` if the process is no HotSpot JVM.
+pub fn ask(member: &Member, question: &Question) -> Option<io::Result<Answer>> {
+    match is_hotspot(member.pid) {
+        Ok(is_hotspot) => is_hotspot.then(|| Jvm::new(member, question.patience)?.answer(question)),
+        Err(error) => Some(Err(error)),
+    }
+}
+
+/// Call this before a QUIT for a dump. A JVM that is being attached to would take it for the
+/// attach's own, and print nothing.
+pub fn settle(member: &Member) {
+    if Tmp::of(member.pid).is_ok_and(|tmp| !tmp.has_socket()) {
+        ask(member, &Question { patience: Duration::from_millis(100), wants_virtual: &|_| false });
+    }
+}
+
+struct Jvm {
+    process: Process,
+    tmp: Arc<Tmp>,
+    patience: Duration,
+    deadline: Instant,
+}
+
+impl Jvm {
+    fn new(member: &Member, patience: Duration) -> io::Result<Self> {
+        // With no start time to check, only a child of ours is known to be the same process.
+        let mut process = Process::pin(member.clone(), member.start.is_some());
+        let tmp = Arc::new(Tmp::of(member.pid)?);
+        if !process.refresh() {
+            return Err(io::Error::other("it has ended"));
+        }
+        if process.member.suspended {
+            return Err(io::Error::other("it is suspended"));
+        }
+        Ok(Self { process, tmp, patience, deadline: Instant::now() + patience })
+    }
+
+    fn answer(&self, question: &Question) -> io::Result<Answer> {
+        let socket = self.attach()?;
+        let began = Instant::now();
+        let text = self.exchange(socket, "threaddump", "")?;
+        let pause = began.elapsed();
+        let dump =
+            PlatformThreads::parse(&text).ok_or(io::Error::other("its answer is no dump"))?;
+        let (all, gap) = match (question.wants_virtual)(&dump).then(|| self.all_threads()) {
+            Some(Ok(all)) => (all, None),
+            Some(Err(error)) => (String::new(), dump.hints_at_virtual_threads().then_some(error)),
+            None => (String::new(), None),
+        };
+        let threads = dump.threads(&all);
+        Ok(Answer { pause, cost: began.elapsed(), threads, gap })
+    }
+
+    /// Only this dump has the virtual threads, and it can only go to a file.
+    fn all_threads(&self) -> io::Result<String> {
+        let scratch = self.tmp.scratch()?;
+        let command = format!("Thread.dump_to_file {}", scratch.path_for_jvm());
+        self.exchange(self.attach()?, "jcmd", &command)?;
+        let file = scratch.open()?;
+        drop(scratch);
+        read_bounded(|buffer| (&file).read(buffer))
+    }
+
+    fn attach(&self) -> io::Result<UnixStream> {
+        if let Some(socket) = self.connect()? {
+            return Ok(socket);
+        }
+        if !dumps_on_quit(&self.process.member) {
+            return Err(io::Error::other("it does not handle QUIT"));
+        }
+        if self.has_attach_disabled() {
+            return Err(io::Error::other("attaching is disabled"));
+        }
+        let trigger = self.tmp.trigger().map_err(|error| {
+            io::Error::other(format!(
+                "its /tmp cannot be written: {}",
+                crate::error::describe(&error)
+            ))
+        })?;
+        let deadline =
+            self.deadline.min(Instant::now() + self.patience.saturating_sub(trigger.age));
+        let mut must_quit = trigger.is_ours;
+        loop {
+            // This comes first, since whoever had the trigger before may have just finished.
+            if let Some(socket) = self.connect()? {
+                self.tmp.attached();
+                return Ok(socket);
+            }
+            if std::mem::take(&mut must_quit) {
+                self.process.signal(Signal::QUIT, None)?;
+            }
+            if Instant::now() >= deadline || self.process.has_exited() {
+                return Err(silence());
+            }
+            thread::sleep(POLL);
+        }
+    }
+
+    /// Its counters also know of a flag that came from a file, but it need not publish them.
+    fn has_attach_disabled(&self) -> bool {
+        let by_counters = self.tmp.counters().and_then(|file| {
+            let counters = read_bounded(|buffer| (&file).read(buffer)).ok()?;
+            let (_, capabilities) = counters.split_once("sun.rt.jvmCapabilities\0")?;
+            Some(capabilities.trim_start_matches('\0').starts_with('0'))
+        });
+        let pid = self.process.pid();
+        let has_flag = |file| {
+            procfs::as_its_user(pid, || procfs::read(format!("/proc/{pid}/{file}"))).is_ok_and(
+                |text| String::from_utf8_lossy(&text).contains("+DisableAttachMechanism"),
+            )
+        };
+        by_counters.unwrap_or_else(|| has_flag("cmdline") || has_flag("environ"))
+    }
+
+    /// `None` if nothing listens there yet.
+    fn connect(&self) -> io::Result<Option<UnixStream>> {
+        let socket = match self.tmp.connect() {
+            Ok(socket) => socket,
+            Err(error) => match error.kind() {
+                ErrorKind::NotFound | ErrorKind::ConnectionRefused => return Ok(None),
+                _ => return Err(or_silence(error)),
+            },
+        };
+        // Anyone can put a socket in /tmp.
+        match getsockopt(&socket, sockopt::PeerCredentials)?.pid() == self.process.pid().as_raw() {
+            true => Ok(Some(socket)),
+            false => Err(io::Error::other("its attach socket belongs to another process")),
+        }
+    }
+
+    /// A request is the protocol's version, a command and three arguments. An answer begins with
+    /// a line that holds 0 if it went well.
+    fn exchange(
+        &self,
+        mut socket: UnixStream,
+        command: &str,
+        argument: &str,
+    ) -> io::Result<String> {
+        socket.write_all(format!("1\0{command}\0{argument}\0\0\0").as_bytes())?;
+        socket.set_nonblocking(false)?;
+        let answer = read_bounded(|buffer| {
+            let left = self.deadline.saturating_duration_since(Instant::now());
+            socket.set_read_timeout(Some(left)).map_err(|_| silence())?;
+            socket.read(buffer).map_err(or_silence)
+        })?;
+        match answer.starts_with("0\n") {
+            true => Ok(answer),
+            false => Err(io::Error::other(format!("it refused {command}"))),
+        }
+    }
+}
+
+fn read_bounded(mut read: impl FnMut(&mut [u8]) -> io::Result<usize>) -> io::Result<String> {
+    let (mut text, mut buffer) = (Vec::new(), vec![0; 64 * 1024]);
+    loop {
+        let length = read(&mut buffer)?;
+        if length == 0 {
+            return Ok(String::from_utf8_lossy(&text).into_owned());
+        }
+        if text.len() + length > MOST_BYTES || text.try_reserve(length).is_err() {
+            return Err(ErrorKind::FileTooLarge.into());
+        }
+        text.extend(&buffer[..length]);
+    }
+}
+
+fn silence() -> io::Error {
+    io::Error::other("it does not answer")
+}
+
+fn or_silence(error: io::Error) -> io::Error {
+    if error.kind() == ErrorKind::WouldBlock { silence() } else { error }
+}

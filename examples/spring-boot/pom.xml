@@ -12,7 +12,7 @@
   <groupId>example</groupId>
   <artifactId>orders</artifactId>
   <version>1.0.0</version>
-  <description>A slow endpoint, a background pool, and four ways of stopping</description>
+  <description>A slow endpoint, background jobs, and four ways of stopping</description>
 
   <properties>
     <java.version>17</java.version>

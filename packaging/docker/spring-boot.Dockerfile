@@ -13,7 +13,7 @@ ENV SERVER_ADDRESS=0.0.0.0
 # `docker stop` kills after 10 s. A JVM that stops cleanly on SIGTERM exits with 143.
 ENV LAMEDUCK_GRACE=9s \
     LAMEDUCK_DRAIN=true \
-    LAMEDUCK_WAIT_THREADS=job-* \
+    LAMEDUCK_WAIT_THREADS=* \
     LAMEDUCK_REMAP_EXIT=143
 ENTRYPOINT ["lameduck", "--"]
 CMD ["java", "-jar", "/opt/app/app.jar"]

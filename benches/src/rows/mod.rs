@@ -5,6 +5,7 @@ mod deploy;
 mod flat;
 mod growth;
 mod init;
+mod jvm;
 mod status;
 mod stop;
 
@@ -31,6 +32,8 @@ pub const ROWS: &[(&str, Row)] = &[
     ("deploy-throughput", deploy::throughput),
     ("status-threads", status::threads),
     ("status-connections", status::connections),
+    ("jvm-status", jvm::status),
+    ("jvm-wait", jvm::wait),
     ("cpu-countdown", countdown::plain),
     ("cpu-drain", countdown::drain),
     ("cpu-idle-drain", countdown::idle_drain),

@@ -1,24 +1,33 @@
 """The four ways of stopping Spring Boot, with requests and jobs in flight."""
 
+import signal
+
 import pytest
 
 from support import spring
 
 
+@pytest.mark.parametrize("virtual", [False, True], ids=["platform", "virtual"])
 @pytest.mark.parametrize("way", spring.WAYS)
-def test_with_the_documented_options_nothing_is_lost(processes, way):
-    assert spring.stop_in_flight(processes, way, spring.wrapper(way)) == spring.Loss(0, 0)
+def test_with_the_one_recipe_nothing_is_lost(processes, way, virtual):
+    orders = spring.Orders(processes, way, spring.wrapper(), virtual)
+    assert orders.stop_in_flight() == spring.Loss(0, 0)
+    assert "warning" not in orders.service.stderr
 
 
 @pytest.mark.parametrize(
-    ("way", "loses_requests", "loses_jobs"),
+    ("way", "virtual", "kinds", "finished"),
     [
-        ("none", True, True),
-        ("graceful", False, True),
-        ("pause", False, True),
-        ("hook", True, False),
+        ("graceful", False, ["async", "scheduled"], 2),
+        ("graceful", False, ["pool", "call"], 0),
+        ("graceful", True, ["async"], 0),
     ],
 )
-def test_sigterm_alone_loses_work(processes, way, loses_requests, loses_jobs):
-    loss = spring.stop_in_flight(processes, way, prefix=[])
-    assert (loss.requests > 0, loss.jobs > 0) == (loses_requests, loses_jobs)
+def test_on_sigterm_spring_waits_only_for_its_own_platform_threads(
+    processes, way, virtual, kinds, finished
+):
+    orders = spring.Orders(processes, way, [], virtual)
+    orders.start_jobs(kinds)
+    orders.service.signal(signal.SIGTERM)
+    orders.service.wait()
+    assert orders.service.stdout.count("job done") == finished

@@ -7,13 +7,16 @@ import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.server.ResponseStatusException;
 
 @RestController
 class OrdersController {
     private final Jobs jobs;
+    private final SpringJobs springJobs;
 
-    OrdersController(Jobs jobs) {
+    OrdersController(Jobs jobs, SpringJobs springJobs) {
         this.jobs = jobs;
+        this.springJobs = springJobs;
     }
 
     @GetMapping("/health")
@@ -29,11 +32,18 @@ class OrdersController {
         return "done\n";
     }
 
-    /** Answers at once, and leaves {@code ms} milliseconds of work to the pool. */
+    /** Answers at once, and leaves {@code ms} milliseconds of work to a job. */
     @PostMapping("/jobs")
     @ResponseStatus(HttpStatus.ACCEPTED)
-    String queue(@RequestParam long ms) {
-        jobs.queue(ms);
+    String queue(@RequestParam long ms, @RequestParam(defaultValue = "pool") String kind)
+            throws InterruptedException {
+        switch (kind) {
+            case "pool" -> jobs.queue(ms);
+            case "call" -> jobs.queueCall(ms);
+            case "async" -> springJobs.start(ms);
+            case "scheduled" -> springJobs.leaveForTimer(ms);
+            default -> throw new ResponseStatusException(HttpStatus.BAD_REQUEST, "unknown kind");
+        }
         return "queued\n";
     }
 }

@@ -237,7 +237,7 @@ impl World<'_> {
                 is_busy: now < self.story.busy_until,
                 ..Reading::default()
             }),
-            Action::Sample => Event::Sampled { sample: Sample::default(), cost },
+            Action::Sample(_) => Event::Sampled { sample: Sample::default(), cost },
             Action::FindDumpTargets(_) => return self.record.dumps.push(now),
             Action::Signal(MAIN, signal) => return self.signal(signal),
             Action::Sweep(pids) => {

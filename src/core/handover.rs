@@ -108,7 +108,7 @@ impl Handover {
                 && service.surveys.is_fresh()
                 && !service.is_listing
                 && (service.has_children || service.family(wrapper.pid).next().is_some());
-            if has_died {
+            if has_died && wrapper.verdict.is_none() {
                 cx.out.push(Action::Say(Notice::WrapperDied));
             }
             if has_died || is_late {

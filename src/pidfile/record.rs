@@ -157,8 +157,8 @@ impl RecordFile {
             exit_code: theirs.exit_code,
             signal: theirs.killed_by.map(|_| Signal::KILL),
             killer: theirs.killed_by,
-            reason: (theirs.outcome >= Ending::Killed)
-                .then(|| format!("its wrapper says: {}", theirs.message)),
+            // Format 1 has the details only in words.
+            reason: theirs.message.split_once("; ").map(|(_, details)| details.into()),
             ..Verdict::default()
         });
         stopping.into_iter().chain(verdict.map(|verdict| Entry::Verdict(verdict.into())))

@@ -65,7 +65,7 @@ impl Child {
         let journal = Journal::create();
         signals::catch(WRAPPER_MARK);
         let called_as = Pid::this();
-        shield::raise()?;
+        shield::raise(journal.as_ref().map(Journal::descriptor))?;
         let _ = prctl::set_name(WRAPPER_NAME);
         let adopts = prctl::set_child_subreaper(true);
         let (sentinel, summons) = Terminal::post_sentinel().unzip();

@@ -4,6 +4,8 @@
 //! so, with nothing to tell them from the service's. So this process keeps them and only passes
 //! signals on, and a fresh child with no children of its own becomes the wrapper.
 
+use std::os::fd::RawFd;
+
 use nix::unistd::Pid;
 
 use crate::error::{Error, Result};
@@ -14,7 +16,8 @@ use crate::sys::signals::{self, Origin, Received};
 use crate::sys::{fd, kill};
 
 /// Returns in the process that must go on as the wrapper. All signals must be blocked.
-pub fn raise() -> Result<()> {
+/// Both keep the `journal`, since an outer wrapper sees only the first.
+pub fn raise(journal: Option<RawFd>) -> Result<()> {
     if !process::has_children() {
         return Ok(());
     }
@@ -30,7 +33,7 @@ pub fn raise() -> Result<()> {
             Err(Error::failed("lameduck was killed"))
         };
     };
-    fd::close_inherited(None);
+    fd::close_inherited(journal);
     let _ = std::env::set_current_dir("/");
     let leads_session = nix::unistd::getsid(None) == Ok(shield);
     loop {

@@ -49,7 +49,7 @@ pub fn time(deadline: &Deadline, signalled: Time, estimate: Estimate) -> Option<
     let countdown = deadline.at.checked_sub(signalled).filter(|left| !left.is_zero())?;
     let at = deadline.at - (lead + estimate.writing).min(countdown / 2);
     // A moment that the estimate has moved into the past must still come.
-    Some(at.max(estimate.made_at + Duration::from_nanos(1)))
+    Some(at.max(estimate.made_at + Duration::from_millis(1)))
 }
 
 /// Sends the dump signal. Returns it if it was sent and may end the service, unlike a JVM's QUIT.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::action::{Action, Progress};
 use super::journal::Stage;
-use super::sample::Sample;
+use super::sample::{Sample, Thread};
 use super::timing::{Time, earliest, fires};
 
 /// The first line comes this long after the request, and lines about a change this far apart.
@@ -69,7 +69,7 @@ impl Reporter {
     /// Takes in a sample, and returns it as a progress line if it is worth one.
     pub fn sampled(
         &mut self,
-        (sample, cost): (Sample, Duration),
+        (mut sample, cost): (Sample, Duration),
         (stage, deadline): (Stage, Option<Time>),
         now: Time,
     ) -> Option<Action> {
@@ -80,6 +80,14 @@ impl Reporter {
         self.sample_at = Some(self.began + step * steps);
         // A service that has only its wrapper left has nothing to show.
         sample.processes.first()?;
+        if stage != Stage::Countdown {
+            // Nothing holds up a JVM that has not been asked to stop.
+            sample.held_up_by.clear();
+        } else if let Some(earlier) = self.latest.take().filter(|_| sample.held_up_by.is_empty()) {
+            // A JVM gives no answer while it writes its dump, so its last one stands.
+            let runs = |thread: &Thread| sample.processes.iter().any(|it| it.pid == thread.pid);
+            sample.held_up_by = earlier.held_up_by.into_iter().filter(runs).collect();
+        }
         self.latest = Some(sample);
         let progress = self.progress(stage, deadline, now)?;
         if self.draws_in(stage) {

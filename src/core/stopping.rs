@@ -74,14 +74,15 @@ impl Stopping {
     }
 
     pub fn sampled(&mut self, sample: Sample, cost: Duration, cx: &mut Context) {
+        self.shutdown.estimate_dump(&sample, cost, cx.now);
+        let line = self.reporter.sampled((sample, cost), self.countdown(cx), cx.now);
         if let Some(AtZero::WaitOn(platform)) =
             self.shutdown.deadline.map(|deadline| deadline.at_zero)
             && std::mem::take(&mut self.warns_of_platform)
         {
-            cx.out.push(Action::Say(Notice::PlatformMayKill(platform, sample.clone())));
+            let sample = self.reporter.latest.clone().unwrap_or_default();
+            cx.out.push(Action::Say(Notice::PlatformMayKill(platform, sample)));
         }
-        self.shutdown.estimate_dump(&sample, cost, cx.now);
-        let line = self.reporter.sampled((sample, cost), self.countdown(cx), cx.now);
         cx.out.extend(line.filter(|_| self.reports(cx.service)));
     }
 

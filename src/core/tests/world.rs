@@ -31,6 +31,8 @@ pub struct Story {
     /// More that happens to the wrapper.
     pub requests: Vec<(u64, Cause)>,
     pub wrapper_dies_at: Option<u64>,
+    /// The service is a JVM with so many threads, which answers until the dump.
+    pub jvm_threads: Option<usize>,
 }
 
 #[derive(Debug, Default)]
@@ -39,6 +41,8 @@ pub struct Record {
     pub signals: Vec<(u64, Signal)>,
     pub notices: Vec<(u64, Who, Notice)>,
     pub dumps: Vec<u64>,
+    /// When a JVM would have been asked for its stacks.
+    pub questions: Vec<u64>,
     pub verdicts: Vec<(u64, Who, Verdict)>,
     pub fate: Option<(u64, Status)>,
 }
@@ -237,7 +241,10 @@ impl World<'_> {
                 is_busy: now < self.story.busy_until,
                 ..Reading::default()
             }),
-            Action::Sample(_) => Event::Sampled { sample: Sample::default(), cost },
+            Action::Sample(patience) => {
+                self.record.questions.extend(patience.map(|_| now));
+                Event::Sampled { sample: self.sample(), cost }
+            }
             Action::FindDumpTargets(_) => return self.record.dumps.push(now),
             Action::Signal(MAIN, signal) => return self.signal(signal),
             Action::Sweep(pids) => {
@@ -258,6 +265,17 @@ impl World<'_> {
             _ => return,
         };
         self.post(who, answer);
+    }
+
+    fn sample(&self) -> Sample {
+        let Some(count) = self.story.jvm_threads else { return Sample::default() };
+        let hook = Thread { pid: MAIN.as_raw(), name: "hook".into(), ..Thread::default() };
+        Sample {
+            processes: vec![Named { pid: MAIN.as_raw(), name: "java".into() }],
+            threads: Some(vec![Group { name: "pool-*".into(), count, busy: None }]),
+            held_up_by: Vec::from_iter(self.record.dumps.is_empty().then_some(hook)),
+            ..Sample::default()
+        }
     }
 
     fn set_hook(&mut self, who: Who, hook: Option<(u64, bool)>) {

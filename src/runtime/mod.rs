@@ -63,6 +63,8 @@ pub fn supervise(
     startup: &Startup,
     tell: &mut dyn FnMut(Milestone),
 ) -> Verdict {
+    // A child that took on `--user` shared our memory until its exec.
+    crate::sys::identity::restore_dumpable();
     let main = child.process();
     let life = Life::of_wrapper(settings.setup(startup, Some(&child)), main.member.clone(), now());
     let (members, waiter) = (Members::new([main]), Waiter::new(SignalSet::ALL));

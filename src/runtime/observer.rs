@@ -17,6 +17,7 @@ use crate::inspect::{describe, drain, procfs, sample, threads};
 use crate::service::attach;
 use crate::service::overlap::Leaving;
 use crate::sys::clock::thread_cpu_time;
+use crate::sys::identity;
 use crate::sys::signals::wake;
 use crate::worker::Worker;
 use crate::{report, text};
@@ -189,7 +190,10 @@ impl Observer {
 
     fn run(&self, worker: &Worker, job: impl FnOnce(&Reporter) + Send + 'static) {
         let reporter = self.reporter();
-        worker.run(move || job(&reporter));
+        worker.run(move || {
+            job(&reporter);
+            identity::restore_dumpable();
+        });
     }
 }
 

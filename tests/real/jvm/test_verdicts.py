@@ -50,6 +50,17 @@ def test_run_and_stop_name_each_holder_with_its_frame(processes, scenes):
         assert holders(reports) == HOLDERS[name]
 
 
+def test_root_in_a_container_hears_of_another_users_jvm_from_its_wrapper(processes, scenes):
+    """Docker takes CAP_SYS_PTRACE away, and JDK 8 heeds no user but its own."""
+    root = ("setpriv", "--bounding-set=-sys_ptrace", LAMEDUCK)
+    wrapper = (*root, GRACE, "--user=nobody", "--")
+    service = scenes.start("stuck-hook", prefix=wrapper, java=jdk.java(8))
+    stop = processes.run(*root, "stop", "--wait-threads=nobody-*", service.pid)
+
+    assert "no thread matches" in stop.stderr
+    assert f"exit 137; held up by {HOOK} at Scenes.flush(" in stop.stderr
+
+
 @pytest.mark.parametrize("version", jdk.VERSIONS)
 def test_the_dump_of_2000_threads_is_whole_and_the_only_one(scenes, version):
     wrapper = (LAMEDUCK, "--grace=7s", "--")

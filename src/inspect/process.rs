@@ -25,6 +25,9 @@ pub const WRAPPER_MARK: Signal = Signal::TTOU;
 /// A process with the mark and this name only passes signals on to a wrapper that is its child.
 pub const SHIELD_NAME: &std::ffi::CStr = c"lameduck-shield";
 
+/// The memfd that a wrapper holds. It is the mark where the kernel shows no signal masks.
+pub const JOURNAL_NAME: &str = "lameduck.journal";
+
 /// The most that a search has open at once.
 const SEARCH_DESCRIPTORS: usize = 5;
 
@@ -235,7 +238,9 @@ impl Process {
 
     fn is_marked(&self, name: &std::ffi::CStr) -> bool {
         self.member.name.as_bytes() == name.to_bytes()
-            && self.catches == SignalSet::of(&[WRAPPER_MARK])
+            && (self.catches == SignalSet::of(&[WRAPPER_MARK])
+                || (procfs::status(self.pid()).is_ok_and(|status| status.caught.is_none())
+                    && (name == SHIELD_NAME || procfs::memfd(self.pid(), JOURNAL_NAME).is_some())))
     }
 }
 

@@ -220,6 +220,18 @@ pub fn descriptors(pid: Pid, mut visit: impl FnMut(&OsStr, &OsStr) -> bool) -> i
     })
 }
 
+/// The path that opens a process's memfd of this name.
+pub fn memfd(pid: Pid, name: &str) -> Option<PathBuf> {
+    let (wanted, mut found) = (format!("/memfd:{name} (deleted)"), None);
+    let _ = descriptors(pid, |number, target| {
+        if *target == *wanted {
+            found = Some(PathBuf::from(format!("/proc/{pid}/fd")).join(number));
+        }
+        found.is_none()
+    });
+    found
+}
+
 /// Root in a container lacks CAP_SYS_PTRACE, and may then look into another user's process only
 /// under that user's file identity. The change holds for this thread alone.
 pub fn as_its_user<T>(pid: Pid, mut look: impl FnMut() -> io::Result<T>) -> io::Result<T> {

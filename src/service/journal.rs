@@ -5,7 +5,6 @@ use std::fs::File;
 use std::io::Write;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
 use std::sync::Arc;
 
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
@@ -13,10 +12,10 @@ use nix::sys::memfd::{MFdFlags, memfd_create};
 use nix::unistd::Pid;
 
 use crate::core::{Ask, Entry, Wrapper};
+use crate::inspect::process::JOURNAL_NAME;
 use crate::inspect::procfs;
 use crate::pidfile::RecordFile;
 
-const NAME: &str = "lameduck.journal";
 /// The most that is read at once, and so the longest entry.
 const MOST_READ: u64 = 4 << 20;
 
@@ -38,21 +37,16 @@ pub struct Link {
 
 impl Journal {
     pub fn create() -> Option<Self> {
-        let file = File::from(memfd_create(NAME, MFdFlags::MFD_CLOEXEC).ok()?);
+        let file = File::from(memfd_create(JOURNAL_NAME, MFdFlags::MFD_CLOEXEC).ok()?);
         fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND)).ok()?;
         Some(Self { file: file.into(), read: 0 })
     }
 
     fn of_wrapper(wrapper: Pid) -> Option<Self> {
-        let mut file = None;
-        let _ = procfs::descriptors(wrapper, |number, target| {
-            if *target == *format!("/memfd:{NAME} (deleted)") {
-                let path = Path::new(&format!("/proc/{wrapper}/fd")).join(number);
-                file = File::options().read(true).append(true).open(path).ok();
-            }
-            file.is_none()
-        });
-        Some(Self { file: file?.into(), read: 0 })
+        let path = procfs::memfd(wrapper, JOURNAL_NAME)?;
+        let file =
+            procfs::as_its_user(wrapper, || File::options().read(true).append(true).open(&path));
+        Some(Self { file: file.ok()?.into(), read: 0 })
     }
 
     pub fn descriptor(&self) -> RawFd {

@@ -38,11 +38,26 @@ pub fn close_inherited(keep: Option<RawFd>) {
 
 pub(super) fn close_range(first: u32, last: u32) {
     // SAFETY: no pointers are passed, and the callers own nothing in the range.
-    unsafe {
-        if first <= last && libc::syscall(libc::SYS_close_range, first, last, 0) == -1 {
-            for fd in first..=last.min(HIGHEST_TRIED) {
-                libc::close(fd.cast_signed());
-            }
+    if first <= last && unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) } == -1 {
+        close_one_by_one(first.cast_signed(), last.min(HIGHEST_TRIED).cast_signed());
+    }
+}
+
+/// For gVisor, and Linux before 5.9. Trying every number takes seconds there, so poll(2) says
+/// which of a batch are not open. If it fails, it has marked none.
+fn close_one_by_one(first: RawFd, last: RawFd) {
+    const BATCH: usize = 256;
+    for start in (first..=last).step_by(BATCH) {
+        let mut batch: [_; BATCH] = std::array::from_fn(|index| libc::pollfd {
+            fd: start + index as RawFd,
+            events: 0,
+            revents: 0,
+        });
+        // SAFETY: the array has the length given.
+        unsafe { libc::poll(batch.as_mut_ptr(), BATCH as libc::nfds_t, 0) };
+        for open in batch.iter().filter(|it| it.fd <= last && it.revents != libc::POLLNVAL) {
+            // SAFETY: the callers own nothing in the range.
+            unsafe { libc::close(open.fd) };
         }
     }
 }

@@ -26,7 +26,9 @@ fn output_and_reports_are_appended_to_the_log() {
     Puppet::ready("app");
     run("lameduck stop --pidfile app.pid").exits(0);
     let log = files::read("app.log");
-    assert!(log.starts_with("earlier\nout\nerr\n") && log.contains("stopped"), "{log}");
+    assert!(log.starts_with("earlier\n") && log.contains("stopped"), "{log}");
+    // The wrapper's first line races with the service's.
+    assert!(log.contains("\nout\n") && log.contains("\nerr\n"), "{log}");
 }
 
 #[test]

@@ -40,7 +40,7 @@ def script(engine):
 
     def run(lines):
         shell = engine.start(*RUN, IMAGE, "sh", "-c", PRELUDE + lines)
-        assert shell.wait() == 0, shell.stdout + shell.stderr
+        assert shell.wait(20) == 0, shell.stdout + shell.stderr
         return shell.stdout
 
     return run

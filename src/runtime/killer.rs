@@ -6,13 +6,13 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
-use super::observer::{Reporter, cost_since};
+use super::observer::Reporter;
 use crate::core::{Event, Watch};
 use crate::inspect::process::Process;
 use crate::inspect::tree::Scope;
 use crate::service::{Child, Members, send, sweep, watch};
 use crate::signal::Signal;
-use crate::sys::clock::{other_threads_cpu_time, thread_cpu_time};
+use crate::sys::clock::{Stopwatch, other_threads_cpu_time};
 use crate::sys::kill::Note;
 use crate::worker::Worker;
 
@@ -103,9 +103,9 @@ impl Killer {
     pub fn sweep(&self, scope: Scope) {
         let reporter = self.reporter.clone();
         self.worker.run(move || {
-            let began = thread_cpu_time();
+            let began = Stopwatch::start();
             let found = sweep::kill(scope.clone());
-            let cost = cost_since(began);
+            let cost = began.cost();
             reporter.processes(&scope, found, move |tree| Event::Swept { tree, cost });
         });
     }

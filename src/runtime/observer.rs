@@ -16,7 +16,7 @@ use crate::inspect::tree::{self, Found, Scope};
 use crate::inspect::{describe, drain, procfs, sample, threads};
 use crate::service::attach;
 use crate::service::overlap::Leaving;
-use crate::sys::clock::thread_cpu_time;
+use crate::sys::clock::Stopwatch;
 use crate::sys::identity;
 use crate::sys::signals::wake;
 use crate::worker::Worker;
@@ -108,13 +108,13 @@ impl Observer {
     /// The list goes out first: a command line can hang where the rest of `/proc` answers.
     pub fn survey(&self, scope: Scope) {
         self.run(&self.surveys, move |reporter| {
-            let began = thread_cpu_time();
+            let began = Stopwatch::start();
             let found = tree::walk(&scope, &mut |_| {});
             let listed = Scope { known: found.processes.clone(), ..Scope::default() };
             reporter.processes(&scope, found, Event::Listed);
             let mut processes = listed.known.clone();
             describe::all(&mut processes);
-            let cost = cost_since(began);
+            let cost = began.cost();
             reporter.processes(&listed, Found { processes, ..Found::default() }, move |tree| {
                 Event::Surveyed { tree, cost }
             });
@@ -160,12 +160,12 @@ impl Observer {
         let look = Look { most_threads: MOST_THREADS, jvms, lists: false };
         let shared = self.ports.clone();
         self.run(&self.samples, move |reporter| {
-            let (began, mut ports) = (thread_cpu_time(), lock(&shared).clone());
+            let (began, mut ports) = (Stopwatch::start(), lock(&shared).clone());
             let census = Census::take(&processes, look);
             let waited = census.waited;
             let sample = sample::take(&processes, census, &mut ports);
             *lock(&shared) = ports;
-            reporter.event(Event::Sampled { sample, cost: cost_since(began) + waited });
+            reporter.event(Event::Sampled { sample, cost: began.cost() + waited });
         });
     }
 
@@ -195,10 +195,6 @@ impl Observer {
             identity::restore_dumpable();
         });
     }
-}
-
-pub fn cost_since(began: Duration) -> Duration {
-    thread_cpu_time().saturating_sub(began)
 }
 
 fn pids(processes: &[Member]) -> Vec<Pid> {

@@ -4,6 +4,23 @@ use std::time::Duration;
 
 use nix::time::{ClockId, clock_gettime};
 
+/// Measures the CPU time of the calling thread.
+pub struct Stopwatch {
+    cpu: Duration,
+    wall: Duration,
+}
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self { cpu: thread_cpu_time(), wall: now() }
+    }
+
+    /// gVisor counts CPU time in steps of 10 ms, so the time that has passed is a limit.
+    pub fn cost(&self) -> Duration {
+        thread_cpu_time().saturating_sub(self.cpu).min(now() - self.wall)
+    }
+}
+
 /// The monotonic time, which a step of the wall clock does not move.
 pub fn now() -> Duration {
     read(ClockId::CLOCK_MONOTONIC)
@@ -14,7 +31,7 @@ pub fn uptime() -> Duration {
     read(ClockId::CLOCK_BOOTTIME)
 }
 
-pub fn thread_cpu_time() -> Duration {
+fn thread_cpu_time() -> Duration {
     read(ClockId::CLOCK_THREAD_CPUTIME_ID)
 }
 

@@ -40,7 +40,7 @@ def script(engine):
 
     def run(lines):
         shell = engine.start(*RUN, IMAGE, "sh", "-c", PRELUDE + lines)
-        assert shell.wait(20) == 0, shell.stdout + shell.stderr
+        assert shell.wait() == 0, shell.stdout + shell.stderr
         return shell.stdout
 
     return run
@@ -103,7 +103,7 @@ def test_a_drain_waits_for_a_connection(script):
     output = script("""
         touch gate; mkfifo request
         lameduck start --pidfile app.pid --log log --ready tcp://127.0.0.1:8080 --drain \\
-            sh -c 'httpd -p 127.0.0.1:8080; exec /worker.sh gate'
+            sh -c 'httpd -f -p 127.0.0.1:8080 & exec /worker.sh gate'
         nc 127.0.0.1 8080 <request >answer & exec 3>request
         until lameduck status --port 8080 | grep -q '1 connection'; do sleep 0.05; done
         lameduck stop --strict --pidfile app.pid 3>&- &

@@ -92,7 +92,8 @@ def test_a_started_service_is_restarted_and_stopped_by_its_pid_file(script):
 
 def test_stop_knows_a_wrapper_and_leaves_the_shutdown_to_it(script):
     output = script("""
-        lameduck --stop-on none --signal USR1 --post-stop 'echo hook >>log' /worker.sh gate USR1 >>log &
+        lameduck --stop-on none --signal USR1 --post-stop 'echo hook >>log' \\
+            /worker.sh gate USR1 >>log &
         await ready log; touch gate
         lameduck stop --strict --grace 20s $!; cat log
     """)

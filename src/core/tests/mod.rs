@@ -2,6 +2,7 @@
 
 mod jvms;
 mod properties;
+mod replacement;
 mod routing;
 mod shutdowns;
 mod verdicts;

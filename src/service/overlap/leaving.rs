@@ -17,8 +17,10 @@ use crate::duration::millis;
 use crate::error::describe;
 use crate::inspect::idle::{Class, classify, first_owing};
 use crate::inspect::ports::{Ports, held_by};
+use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::sockets::Socket;
+use crate::service::target::family;
 use crate::signal::Signal;
 use crate::sys::kill::PidFd;
 use crate::sys::socket::copy_from;
@@ -102,9 +104,13 @@ impl Leaving {
             connections.retain(|socket| seen.contains(&ends(socket)));
         }
         self.first_seen = Some(connections.iter().map(ends).collect());
-        let inodes = connections.iter().map(|socket| socket.inode);
-        let (held, search) =
-            held_by(pids, inodes.filter(|it| *it != 0 && !self.own.contains(it)).collect());
+        let is_unknown = |it: &&Socket| it.inode != 0 && !self.own.contains(&it.inode);
+        let unknown: Vec<_> = connections.iter().filter(is_unknown).collect();
+        // A server that forks for each connection may have done so since the last survey.
+        let has_news = unknown.iter().any(|socket| !self.successors.contains(&ends(socket)));
+        let heads = pids.iter().filter_map(|pid| Some(Process::find(*pid)?.unpinned()));
+        let now = if has_news { family(&heads.collect::<Vec<_>>()) } else { pids.into() };
+        let (held, search) = held_by(&now, unknown.iter().map(|socket| socket.inode).collect());
         self.own.extend(held);
         connections.retain(|socket| match socket.inode {
             0 => !self.successors.contains(&ends(socket)),

@@ -102,6 +102,20 @@ fn a_connection_that_waits_in_the_old_services_queue_is_drained() {
 }
 
 #[test]
+fn a_port_that_is_opened_late_is_waited_for_and_one_that_is_dropped_only_briefly() {
+    isolate!();
+    let old = start_old("", &format!("obey serve={OTHER}"));
+    let (late, new) = begin_restart("", "");
+    new.tell("accept");
+    journal::await_entry("new asked");
+    old.gets_only(&[]);
+    new.tell(&format!("serve={OTHER}"));
+    late.wait().exits(0);
+    clients_reach("new", OTHER);
+    takes(ms(5000), || restart("")).exits(0);
+}
+
+#[test]
 fn an_idle_keep_alive_connection_does_not_hold_the_old_service() {
     isolate!();
     start_old("--grace 1h", "obey");

@@ -11,6 +11,7 @@ use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::sys::stat::fstat;
@@ -26,6 +27,9 @@ use crate::sys::kill::PidFd;
 use crate::sys::seccomp::{Call, PausedCalls};
 use crate::sys::socket::copy_from;
 use crate::worker::Worker;
+
+/// How long a ready service may take to open the last of its ports. After that it has dropped one.
+const LAST_PORT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Sharing {
@@ -45,6 +49,9 @@ struct State {
     /// The inodes of our listeners in `groups`.
     joined: BTreeSet<u64>,
     groups: Vec<Group>,
+    /// Every port that we have listened on.
+    ports: BTreeSet<u16>,
+    first_ready: Option<Instant>,
     has_switched: bool,
     obstacle: Option<String>,
 }
@@ -111,6 +118,10 @@ impl Sharing {
     /// to the old one again.
     pub fn switch(&self, commit: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let mut state = self.lock();
+        let waited = state.first_ready.get_or_insert_with(Instant::now).elapsed();
+        if let Some(port) = state.missing_port().filter(|_| waited < LAST_PORT_PATIENCE) {
+            return Err(io::Error::other(format!("it does not listen on port {port} yet")));
+        }
         let result = state.groups.iter().try_for_each(Group::switch).and_then(|()| commit());
         match result {
             Ok(()) => state.has_switched = true,
@@ -136,6 +147,12 @@ impl Sharing {
 }
 
 impl State {
+    /// A port of the old generation that we lack. A count decides, since some are picked at random.
+    fn missing_port(&self) -> Option<u16> {
+        let old: BTreeSet<_> = self.old.values().map(|it| it.address.port()).collect();
+        old.difference(&self.ports).next().copied().filter(|_| self.ports.len() < old.len())
+    }
+
     fn prepare(&mut self, socket: &Socket, backlog: Option<i32>) -> io::Result<()> {
         let mut open = Vec::new();
         if !self.old.is_empty() {
@@ -145,7 +162,11 @@ impl State {
         match backlog {
             None => self.bind(socket),
             Some(_) if socket.is_listener()? => Ok(()),
-            Some(backlog) => self.listen(socket, backlog, &open),
+            Some(backlog) => {
+                self.listen(socket, backlog, &open)?;
+                self.ports.extend(socket.local_addr()?.as_socket().map(|it| it.port()));
+                Ok(())
+            }
         }
     }
 

@@ -43,7 +43,7 @@ pub struct Member {
     pub handles: SignalSet,
     /// How often it has gone to sleep, if it sleeps now. A signal would change that.
     pub naps: Option<u64>,
-    /// Its stdin, if that is a pipe made inside the service.
+    /// Its stdin, if that is a pipe made inside the service, or else the FIFO that it has opened.
     pub reads: Option<PipeId>,
     /// It holds that pipe open for writing too, so its input never ends.
     pub feeds_itself: bool,
@@ -75,6 +75,8 @@ pub enum Program {
     InteractiveShell,
     /// `su` or `runuser`, which answer a stop signal by killing their child 2 s later.
     UserSwitch,
+    /// A program that runs a command and waits for it, such as `timeout`, `flock` or tini.
+    Runner,
     /// `sleep`, and when it ends.
     Sleep(Time),
     /// `tail -f`.
@@ -120,6 +122,11 @@ impl Member {
     /// Whether it is only there to run other programs.
     pub fn is_launcher(&self) -> bool {
         matches!(self.program, Program::Script | Program::InteractiveShell | Program::UserSwitch)
+    }
+
+    /// Whether what it runs counts in its place. A runner may still pass the signal on.
+    pub fn runs_others(&self) -> bool {
+        self.is_launcher() || self.program == Program::Runner
     }
 
     /// Whether it may have work of its own to lose.

@@ -66,11 +66,14 @@ pub fn pulse_of(state: char, status: &procfs::Status) -> Pulse {
 
 pub fn of(process: &Process) -> Activity {
     let pid = process.pid();
+    let naps = || pulse(process).and_then(|pulse| pulse.naps);
+    let earlier = naps();
     Activity {
-        naps: pulse(process).and_then(|pulse| pulse.naps),
         children: procfs::children(pid, pid).unwrap_or_default(),
         children_faults: procfs::stat(pid).map_or(0, |stat| stat.cminflt),
         writes: counter(pid, "io", "syscw"),
+        // It counts as asleep only if it has slept through all these readings.
+        naps: naps().filter(|naps| Some(*naps) == earlier),
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use nix::unistd::Pid;
 
@@ -14,6 +14,8 @@ use crate::signal::{Signal, SignalSet};
 
 /// Sockets are looked at in a service of up to this many processes.
 const MOST_FOR_SOCKETS: usize = 256;
+/// The descriptor of the first file that a program opens.
+const FIRST_FILE: u8 = 3;
 
 pub fn all(processes: &mut [Process]) {
     if !procfs::is_ours() {
@@ -49,8 +51,12 @@ fn describe(process: &mut Process) {
     }
     describe_signals(member, process.state);
     if member.reads.is_some() {
-        let link = procfs::as_its_user(pid, || fs::symlink_metadata(format!("/proc/{pid}/fd/0")));
-        member.feeds_itself = link.is_ok_and(|link| link.mode() & libc::S_IWUSR != 0);
+        member.feeds_itself = is_writable(pid, 0);
+    } else if member.is_worker() && !member.handles(Signal::TERM) {
+        // As in `cat FIFO`.
+        let is_input =
+            |file: &PathBuf| is_fifo(pid, FIRST_FILE, file) && !is_writable(pid, FIRST_FILE);
+        member.reads = procfs::descriptor(pid, FIRST_FILE).filter(is_input);
     }
     if member.reads.is_some() || member.program == Program::Follower {
         let moved =
@@ -62,7 +68,7 @@ fn describe(process: &mut Process) {
 
 /// `stat` lacks the real-time signals. It is enough for the many processes that handle nothing.
 fn describe_signals(member: &mut Member, state: char) {
-    let is_worker = member.program == Program::Other;
+    let is_worker = matches!(member.program, Program::Other | Program::Runner);
     if member.handles == SignalSet::EMPTY && !is_worker && !member.is_launcher() {
         return;
     }
@@ -82,10 +88,18 @@ fn describe_signals(member: &mut Member, state: char) {
 }
 
 fn is_pipe(pid: Pid, stdin: &Path) -> bool {
-    let is_fifo =
-        || fs::metadata(format!("/proc/{pid}/fd/0")).is_ok_and(|it| it.file_type().is_fifo());
-    stdin.as_os_str().as_encoded_bytes().starts_with(b"pipe:")
-        || (stdin.is_absolute() && stdin != Path::new("/dev/null") && is_fifo())
+    stdin.as_os_str().as_encoded_bytes().starts_with(b"pipe:") || is_fifo(pid, 0, stdin)
+}
+
+fn is_fifo(pid: Pid, fd: u8, file: &Path) -> bool {
+    file.is_absolute()
+        && file != Path::new("/dev/null")
+        && fs::metadata(format!("/proc/{pid}/fd/{fd}")).is_ok_and(|it| it.file_type().is_fifo())
+}
+
+fn is_writable(pid: Pid, fd: u8) -> bool {
+    let link = procfs::as_its_user(pid, || fs::symlink_metadata(format!("/proc/{pid}/fd/{fd}")));
+    link.is_ok_and(|link| link.mode() & libc::S_IWUSR != 0)
 }
 
 /// Whether a follower has read each of its files to the end. busybox's looks once a second.
@@ -111,7 +125,7 @@ fn sockets_matter(members: &[&mut Member]) -> bool {
     let by_pid: BTreeMap<_, _> = members.iter().map(|member| (member.pid, member)).collect();
     let is_ours = |member: &&&mut Member| {
         let parent = member.parent.and_then(|parent| by_pid.get(&parent));
-        member.is_worker() && member.role != Role::Main && parent.is_none_or(|it| it.is_launcher())
+        member.is_worker() && member.role != Role::Main && parent.is_none_or(|it| it.runs_others())
     };
     let workers: BTreeSet<_> =
         members.iter().filter(is_ours).map(|it| (it.handles(Signal::TERM), it.pid)).collect();

@@ -7,6 +7,19 @@ use crate::core::{Program, Time};
 const SHELLS: [&str; 12] =
     ["sh", "ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "yash", "zsh", "tcsh", "fish"];
 
+const RUNNERS: [&str; 10] = [
+    "catatonit",
+    "dumb-init",
+    "flock",
+    "setsid",
+    "sudo",
+    "time",
+    "timeout",
+    "tini",
+    "tini-static",
+    "xargs",
+];
+
 /// Whether a command's first word names a shell. A script's is its interpreter's.
 pub fn is_shell(first_word: &[u8]) -> bool {
     SHELLS.iter().any(|shell| shell.as_bytes() == base_name(first_word))
@@ -36,6 +49,7 @@ pub fn classify(words: &[Vec<u8>], born: Time, reads_terminal: bool) -> Program 
             }
         }
         b"su" | b"runuser" => Program::UserSwitch,
+        name if RUNNERS.iter().any(|runner| runner.as_bytes() == name) => Program::Runner,
         b"sleep" => {
             Program::Sleep(rest.iter().map(|word| seconds(word)).fold(born, Time::saturating_add))
         }
@@ -101,5 +115,12 @@ mod tests {
             assert_eq!(of(line, false), Program::Follower, "{line}");
         }
         assert_eq!(of("tail -n 5 file", false), Program::Other);
+    }
+
+    #[test]
+    fn a_runner_is_known_by_its_name() {
+        for line in ["/usr/bin/timeout 5 job", "busybox flock lock job", "tini -- sh"] {
+            assert_eq!(of(line, false), Program::Runner, "{line}");
+        }
     }
 }

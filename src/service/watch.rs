@@ -4,6 +4,7 @@
 //! be read. Other parents may take a suspended child for a dead one. Of their children, and of any
 //! that would notice SIGCONT, it is only seen whether they wake.
 
+use std::collections::BTreeMap;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -50,10 +51,12 @@ pub fn reaction(
     suspended.retain(|child| resumer.is_some() && child.signal(Signal::STOP, None).is_ok());
     let watched = settle(parent, children, &suspended);
     let before = activity::of(parent);
+    let scripts = children.iter().filter(|child| child.member.program == Program::Script);
+    let earlier = scripts.map(|script| (script.pid(), activity::of(script))).collect();
     if send() {
         resume(parent.member.suspended.then_some(parent));
         reaction.answers.push((parent.pid(), answer(parent, &before, &watched)));
-        sort_out(&watched, &mut reaction);
+        sort_out(&watched, &earlier, &mut reaction);
         // A child that catches even SIGCONT wakes for anything. Under a parent that is no shell and
         // lives on, that alone is no reason to keep the signal from it later.
         if parent.member.program != Program::Script && reaction.answers[0].1 != Answer::Exited {
@@ -97,24 +100,27 @@ fn settle<'a>(
     children.iter().map(watched).collect()
 }
 
-/// A script that has got the signal runs its own trap before its children are looked at.
-fn sort_out(watched: &[Watched], reaction: &mut Reaction) {
+/// A script that has got the signal runs its own trap before its children are looked at. `earlier`
+/// has the activity of each script from before the signal.
+fn sort_out(watched: &[Watched], earlier: &BTreeMap<Pid, Activity>, reaction: &mut Reaction) {
     for child in watched {
         let pid = child.process.pid();
-        match (child.has_got_a_signal(), child.is_suspended) {
-            (false, _) => reaction.untouched.push((pid, child.naps)),
-            (true, false) => reaction.woken.push(pid),
-            (true, true) => reaction.passed.push(pid),
+        if !child.has_got_a_signal() {
+            reaction.untouched.push((pid, child.naps));
+            continue;
         }
-        if reaction.passed.last() == Some(&pid) && child.process.member.program == Program::Script {
-            let before = activity::of(child.process);
-            resume([child.process]);
-            let below: Vec<_> = watched
-                .iter()
-                .filter(|it| it.process.member.parent == Some(pid))
-                .copied()
-                .collect();
-            reaction.answers.push((pid, answer(child.process, &before, &below)));
+        let own_answer = earlier.get(&pid).map(|before| {
+            resume(child.is_suspended.then_some(child.process));
+            let is_below = |it: &&Watched| it.process.member.parent == Some(pid);
+            let below: Vec<_> = watched.iter().filter(is_below).copied().collect();
+            answer(child.process, before, &below)
+        });
+        // Nothing but a signal wakes a script that then waits on for the same children.
+        if child.is_suspended || matches!(own_answer, Some(Answer::Deferred(_))) {
+            reaction.passed.push(pid);
+            reaction.answers.extend(own_answer.map(|answer| (pid, answer)));
+        } else {
+            reaction.woken.push(pid);
         }
     }
 }
@@ -150,19 +156,26 @@ impl Watched<'_> {
         match activity::pulse(self.process) {
             None => false,
             Some(pulse) if self.is_suspended && pulse.is_suspended => pulse.has_pending,
+            // A daemon has reasons of its own to wake.
+            Some(_) if is_daemon(self.process) && !self.is_suspended => false,
             Some(pulse) => self.naps.is_none() || pulse.naps != self.naps,
         }
     }
 }
 
-/// A shell with job control puts each child in a group of its own, and does react.
+/// A shell with job control puts each child in another group of its session, and does react.
 fn may_suspend(parent: &Process, child: &Process) -> bool {
+    let has_own_session = getsid(Some(child.pid())) != getsid(Some(parent.pid()));
     parent.member.program == Program::Script
-        && child.member.group == parent.member.group
+        && (child.member.group == parent.member.group || is_daemon(child) || has_own_session)
         && !child.member.handles(Signal::CONT)
         && !child.member.suspended
         && child.pidfd().is_some()
         && is_worth_suspending(child)
+}
+
+fn is_daemon(process: &Process) -> bool {
+    process.member.parent == Some(Pid::this())
 }
 
 /// If a group loses its last tie to its session while a member is suspended, the kernel hangs up

@@ -80,7 +80,9 @@ impl Routing {
         });
         for member in &scene.members {
             history.fed_pipes.extend(member.writes.iter().cloned());
-            let script = scene.parent(member).filter(|parent| parent.program == Program::Script);
+            let script = scene
+                .parent(member)
+                .filter(|it| matches!(it.program, Program::Script | Program::Runner));
             let script = script.map(|script| (script.pid, history.handles(script)));
             let predates_signal = self.opened_at.is_none_or(|at| member.born <= at);
             let new = Record { predates_signal, ..Record::default() };
@@ -218,7 +220,7 @@ impl Routing {
         });
         let second_signal = self.history.server(member).and_then(|server| {
             let follows_workers = server.reloads && !scene.children(member).is_empty();
-            Some(SecondSignal { signal: server.then?, follows_workers })
+            Some(SecondSignal { signal: server.then?, follows_workers, may_be_lost: false })
         });
         self.history.edit(member.pid, |record| {
             (record.told, record.stance, record.second_signal) =
@@ -247,10 +249,13 @@ impl Routing {
         let is_script = parent.program == Program::Script;
         let history = &mut self.history;
         let is_open = |it: &Member| !history.of(it).is_told() && history.handles(it);
+        // A script or a runner may signal its whole process group. Below another program that
+        // handles the signal, it is that one's to pass on.
+        let is_transparent = |it: &Member| it.program == Program::Script || !history.handles(it);
         let reach =
-            |it: &Member| it.pid == parent.pid || (is_script && it.program == Program::Script);
+            |it: &Member| it.pid == parent.pid || (parent.runs_others() && is_transparent(it));
         let near = scene.below(parent, reach);
-        let watched: Vec<_> =
+        let mut watched: Vec<_> =
             near.iter().filter(|it| is_open(it)).map(|it| it.pid).take(MOST_WATCHED).collect();
         let has_own_handler =
             |it: &Member| scene.parent(it).is_some_and(|own| history.handles(own));
@@ -259,23 +264,33 @@ impl Routing {
             .into_iter()
             .filter(|it| is_open(it) && (watched.contains(&it.pid) || has_own_handler(it)))
             .collect();
+        let is_spread = history.all || history.request.cause == Cause::CtrlC;
+        // A trap may signal a daemon too, which is in doubt only until the watch is over.
+        let daemons = scene.members.iter().copied().filter(|it| {
+            is_script && !is_spread && is_open(it) && rules::is_daemon(it, parent, scene, history)
+        });
+        let daemons: Vec<_> = daemons.take(MOST_WATCHED - watched.len()).collect();
+        watched.extend(daemons.iter().map(|it| it.pid));
         for member in doubted {
             history.edit(member.pid, |record| record.told = Told::Maybe(member.naps));
         }
-        let is_spread = history.all || history.request.cause == Cause::CtrlC;
+        for member in daemons {
+            history.edit(member.pid, |record| record.told = Told::Maybe(None));
+        }
         (!is_spread && (is_script || !watched.is_empty())).then_some(watched)
     }
 
     fn follow_up(&mut self, server: &Member, scene: &Scene, out: &mut Vec<Action>) {
-        let has_old_workers = || scene.children(server).iter().any(|it| self.predates_signal(it));
-        let is_due = |it: &SecondSignal| {
-            scene.has_come(When::Reserve) || (it.follows_workers && !has_old_workers())
-        };
-        if let Some(SecondSignal { signal, .. }) =
-            self.history.of(server).second_signal.filter(is_due)
-        {
-            self.history.edit(server.pid, |record| record.second_signal = None);
-            out.push(Action::Signal(server.pid, signal));
+        let Some(second) = self.history.of(server).second_signal else { return };
+        let workers = scene.children(server);
+        let are_replaced = second.follows_workers
+            && !workers.iter().any(|it| self.predates_signal(it))
+            && !(second.may_be_lost && workers.is_empty());
+        if are_replaced || scene.has_come(When::Reserve) {
+            let again = SecondSignal { may_be_lost: true, ..second };
+            let again = (are_replaced && workers.is_empty()).then_some(again);
+            self.history.edit(server.pid, |record| record.second_signal = again);
+            out.push(Action::Signal(server.pid, second.signal));
         }
     }
 

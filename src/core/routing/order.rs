@@ -83,7 +83,7 @@ pub fn after_input<'a>(
 }
 
 fn leads_to_service<'a>(member: &'a Member, scene: &Scene<'a>, history: &History) -> bool {
-    scene.below(member, Member::is_launcher).iter().any(|it| history.is_service(it))
+    scene.below(member, Member::runs_others).iter().any(|it| history.is_service(it))
 }
 
 /// The processes to tell so that no circle of waits is waited out. A pipe's reader keeps its place

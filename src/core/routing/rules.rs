@@ -104,7 +104,7 @@ fn job(member: &Member, scene: &Scene, history: &History) -> When {
         Program::Follower => true,
         // What a script goes on to run is its clean-up.
         _ if !history.of(member).predates_signal => false,
-        Program::Script | Program::InteractiveShell | Program::UserSwitch => true,
+        Program::Script | Program::InteractiveShell | Program::UserSwitch | Program::Runner => true,
         Program::Other => history.is_service(member),
     };
     if is_wanted { When::Now } else { When::LastMoment }
@@ -118,6 +118,10 @@ pub fn approach(member: &Member, turn: Turn, scene: &Scene, history: &History) -
     match member.program {
         Program::UserSwitch if was_passed_over || !children.is_empty() => {
             Approach::PassOver(Stance::Bypassed { spares_jobs: turn.spares_jobs })
+        }
+        // Whether it has a handler says nothing about its command, which may be a job.
+        Program::Runner if turn.spares_jobs && (has_time || !children.is_empty()) => {
+            Approach::PassOver(bypassed)
         }
         Program::InteractiveShell if has_time && has_others_left(member, scene) => {
             Approach::PassOver(bypassed)
@@ -137,6 +141,14 @@ pub fn approach(member: &Member, turn: Turn, scene: &Scene, history: &History) -
         }
         _ => Approach::Tell(signal, Stance::Handling),
     }
+}
+
+/// Whether `member` had left its parent before the stop, and is nobody's to tell but `script`'s.
+pub fn is_daemon(member: &Member, script: &Member, scene: &Scene, history: &History) -> bool {
+    let record = history.of(member);
+    (member.role, member.family) == (Role::Descendant, script.family)
+        && scene.parent(member).is_none()
+        && (record.told, record.script) == (Told::No, None)
 }
 
 /// An interactive shell hangs up on its jobs, and as the main process it ends the container.

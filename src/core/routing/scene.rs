@@ -57,7 +57,8 @@ pub struct Record {
     pub stance: Stance,
     /// It was there before the stop signal, so it is no part of anybody's clean-up.
     pub predates_signal: bool,
-    /// Its parent when it was first seen, if that was a script, and whether that had a trap.
+    /// Its parent when it was first seen, if that was a script or a runner, and whether that had a
+    /// handler.
     pub script: Option<(Pid, bool)>,
     pub was_continued: bool,
     /// `Member::work_done`, and since when it has been that with nobody left to wait for.
@@ -71,6 +72,8 @@ pub struct SecondSignal {
     pub signal: Signal,
     /// It is due once the children from before the first have gone.
     pub follows_workers: bool,
+    /// It went out in mid-reload, where the server may lose it. New children show that it has.
+    pub may_be_lost: bool,
 }
 
 /// What holds for the whole shutdown.

@@ -281,3 +281,67 @@ fn with_all_everyone_gets_it_and_the_suspended_are_continued_after_it() {
     let mut run = Run(Routing::new(Request::new(Cause::Command, None), true), None);
     assert_eq!(run.told(&tree, 0), [(10, TERM), (11, TERM), (12, TERM), (11, Signal::CONT)]);
 }
+
+#[test]
+fn a_runner_in_the_foreground_is_passed_over_whether_or_not_it_has_a_handler() {
+    for runner in [a(Program::Runner, 11, 10), handling(a(Program::Runner, 11, 10))] {
+        let (mut run, tree) = (Run::of(TERM), [trapping(), runner, worker(12, 11), member(13, 11)]);
+        run.told(&tree, 0);
+        run.saw(Answer::Deferred(pid(11)), &[], &[11, 12]);
+        assert_eq!(run.told(&tree, 1), [(12, TERM)]);
+        assert_eq!(run.told(&tree, LAST_MOMENT), [(13, TERM)]);
+    }
+}
+
+#[test]
+fn a_worker_that_a_runner_may_have_told_with_its_group_is_in_doubt() {
+    let tree = [handling(a(Program::Runner, 10, 1)), a(Program::Script, 11, 10), worker(12, 11)];
+    let mut run = Run::of(TERM);
+    assert_eq!(run.told(&tree, 0), [(10, TERM)]);
+    run.saw(Answer::Handling, &[], &[]);
+    let woken = [Member { naps: Some(99), ..worker(12, 1) }];
+    assert_eq!(run.told(&woken, RESERVE - 1), NOBODY);
+    assert_eq!(run.told(&woken, RESERVE), [(12, TERM)]);
+}
+
+#[test]
+fn a_daemon_waits_for_the_watch_and_is_then_told_unless_the_trap_has_done_it() {
+    for (passed, untouched, told) in [(&[11][..], &[][..], vec![]), (&[], &[11], vec![(11, TERM)])]
+    {
+        let (mut run, daemon) = (Run::of(TERM), [Member { naps: Some(99), ..worker(11, 1) }]);
+        assert_eq!(run.told(&[trapping(), daemon[0].clone()], 0), [(10, TERM)]);
+        assert_eq!(run.told(&daemon, 1), NOBODY);
+        run.saw(Answer::Exited, passed, untouched);
+        assert_eq!(run.told(&daemon, 2), told);
+    }
+}
+
+#[test]
+fn uwsgi_is_ended_once_its_workers_have_finished_and_again_if_it_reloads_regardless() {
+    let master = Member { name: "uwsgi".into(), handles: SignalSet::ALL, ..member(10, 1) };
+    let (alone, int) = ([master.clone()], [(10, Signal::INT)]);
+    let busy = [master.clone(), member(11, 10)];
+    let reloaded = [master, Member { born: ms(50), ..member(12, 10) }];
+    let mut run = Run::of(TERM);
+    assert_eq!(run.told(&busy, 0), [(10, Signal::HUP)]);
+    assert_eq!(run.told(&busy, 1), NOBODY);
+    assert_eq!(run.told(&alone, 2), int);
+    assert_eq!(run.told(&alone, 3), NOBODY);
+    assert_eq!(run.told(&reloaded, 100), int);
+    assert_eq!(run.told(&reloaded, RESERVE), NOBODY);
+}
+
+#[test]
+fn a_worker_below_a_program_with_no_handler_is_watched_with_the_scripts_own_children() {
+    let mut run = Run::of(TERM);
+    run.told(&[trapping(), a(Program::Follower, 11, 10), worker(12, 11)], 0);
+    assert_eq!(run.told(&[Member { naps: Some(99), ..worker(12, 1) }], 1), NOBODY);
+}
+
+#[test]
+fn a_worker_whose_runner_the_trap_has_ended_is_told_while_the_trap_runs_on() {
+    let mut run = Run::of(TERM);
+    run.told(&[trapping(), a(Program::Runner, 11, 10), worker(12, 11)], 0);
+    run.saw(Answer::Handling, &[], &[12]);
+    assert_eq!(run.told(&[trapping(), worker(12, 1)], 1), [(12, TERM)]);
+}

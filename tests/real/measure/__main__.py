@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from measure import drain, overlap, rolling, spring_boot
+from measure import drain, entry_scripts, overlap, rolling, spring_boot
 
 TABLES: dict[str, Callable[[], Iterator[list[str]]]] = {
     "spring-boot": spring_boot.rows,
@@ -14,6 +14,7 @@ TABLES: dict[str, Callable[[], Iterator[list[str]]]] = {
     "overlap": overlap.rows,
     "keep-alive": overlap.keep_alive_rows,
     "races": overlap.race_rows,
+    "entry-scripts": entry_scripts.rows,
 }
 
 parser = argparse.ArgumentParser(prog="tests/real/measure/run", description=__doc__)

@@ -12,3 +12,8 @@ def wait_for_countdown(lameduck: Process) -> None:
 
 def progress_lines(lameduck: Process) -> list[str]:
     return [line for line in lameduck.stderr.splitlines() if _PROGRESS in line]
+
+
+def reports(log: str) -> list[str]:
+    """lameduck's own lines, among those of the service."""
+    return [line for line in log.splitlines() if line.startswith("lameduck: ")]

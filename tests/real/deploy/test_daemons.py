@@ -4,10 +4,12 @@ import psutil
 import pytest
 
 from servers.gunicorn import gunicorn
+from servers.haproxy import haproxy
 from servers.httpd import httpd
 from servers.nginx import nginx
 from servers.php_fpm import php_fpm
 from servers.tomcat import tomcat
+from servers.uwsgi import uwsgi
 from support import LAMEDUCK, accepts, is_running, wait_until
 from support.held import HeldWork
 from support.manual import recipe
@@ -19,18 +21,24 @@ SERVERS = {
     "Tomcat": tomcat,
     "httpd": httpd,
     "php-fpm": php_fpm,
+    "HAProxy": haproxy,
+    "uWSGI": uwsgi,
 }
 FILES = ("--pidfile", "ours.pid", "--log", "ours.log")
+
+
+def options(name):
+    return recipe(name) if name == "Tomcat" else []
 
 
 def family(pid):
     return [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
 
 
-def launch(processes, verb, server, options):
+def launch(processes, verb, server, words):
     """Has lameduck start the server's forking command, and returns the wrapper's pid."""
     ready = ("--ready", f"tcp://127.0.0.1:{server.port}")
-    processes.run(LAMEDUCK, verb, *options, *ready, "--", *server.daemon, env=server.env)
+    processes.run(LAMEDUCK, verb, *words, *ready, "--", *server.daemon, env=server.env)
     return processes.adopt_pidfile(processes.directory / "ours.pid")
 
 
@@ -44,7 +52,7 @@ def test_stop_by_its_own_pid_file_finishes_the_request(processes, name):
     assert str(pid) in status.stdout
     assert str(server.port) in status.stdout
 
-    stop = processes.start(LAMEDUCK, "stop", "--pidfile", server.pidfile, *recipe(name))
+    stop = processes.start(LAMEDUCK, "stop", "--pidfile", server.pidfile, *options(name))
 
     assert request.outlasts_countdown(stop)
     assert stop.wait() == 0
@@ -61,7 +69,7 @@ def test_a_port_that_workers_share_means_their_master(processes, name):
     request = HeldWork(processes, server.client)
     pids = family(pid)
 
-    stop = processes.start(LAMEDUCK, "stop", "--port", server.port, *recipe(name))
+    stop = processes.start(LAMEDUCK, "stop", "--port", server.port, *options(name))
 
     assert request.outlasts_countdown(stop)
     assert stop.wait() == 0
@@ -71,7 +79,7 @@ def test_a_port_that_workers_share_means_their_master(processes, name):
 @pytest.mark.parametrize("name", ["nginx", "gunicorn", "Tomcat"])
 def test_start_follows_the_fork_and_a_plain_stop_uses_its_options(processes, name):
     server = SERVERS[name](processes)
-    wrapper = launch(processes, "start", server, [*FILES, *recipe(name)])
+    wrapper = launch(processes, "start", server, [*FILES, *options(name)])
     request = HeldWork(processes, server.client)
     pids = family(wrapper)
     assert processes.adopt_pidfile(server.pidfile) in pids

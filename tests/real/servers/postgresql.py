@@ -11,7 +11,7 @@ BIN = Path("/usr/lib/postgresql/15/bin")
 
 
 def postgresql(processes: Processes, home: Path) -> Server:
-    """`home` must be open to other users. The client opens a session and leaves it open."""
+    """`home` must be open to other users. The client holds a transaction open."""
     port, data = free_port(), home / "data"
     shutil.chown(home, "postgres")
     processes.run(*as_user("postgres"), BIN / "initdb", "--no-sync", "--auth=trust", data, cwd=home)
@@ -19,7 +19,8 @@ def postgresql(processes: Processes, home: Path) -> Server:
         settings.write(f"port={port}\nlisten_addresses='127.0.0.1'\nunix_socket_directories=''\n")
     foreground = [str(BIN / "postgres"), "-D", str(data)]
     client = [str(BIN / "psql"), "-h", "127.0.0.1", "-p", str(port), "-U", "postgres"]
-    client += ["-c", r"\! touch holding", "-c", "select pg_sleep(600)"]
+    hold = r"\! touch holding; until [ -e release ]; do sleep 0.05; done"
+    client += ["--tuples-only", "-c", "begin", "-c", hold, "-c", "commit", "-c", "select 'done'"]
     daemon = [*as_user("postgres"), str(BIN / "pg_ctl"), "start", "-D", str(data)]
     return Server(port, foreground, client, daemon, data / "postmaster.pid")
 

@@ -36,7 +36,7 @@ def test_sigterm_finishes_every_job(processes, command):
 
 def test_a_script_that_traps_sigterm_costs_no_job(processes, tmp_path):
     (tmp_path / "start.sh").write_text(f"trap 'echo trapped' TERM\n{JAVA}\necho bye\n")
-    container = stop_container(processes, "--grace=30s", "--reserve=29s", "bash", "start.sh")
+    container = stop_container(processes, "bash", "start.sh")
 
     assert container.wait() == 0
     assert container.stdout.endswith(f"{thread_pool.ALL_DONE}\ntrapped\nbye\n")

@@ -6,12 +6,10 @@ from dataclasses import replace
 import pytest
 
 from servers.gunicorn import gunicorn
-from servers.httpd import httpd
-from servers.nginx import nginx
 from servers.node import node
-from servers.php_fpm import php_fpm
 from servers.server import APPS
 from servers.tomcat import tomcat
+from servers.uwsgi import uwsgi
 from support import LAMEDUCK, accepts, free_port, spring, wait_until
 from support.held import HeldWork
 from support.manual import recipe
@@ -19,12 +17,8 @@ from support.namespace import AS_PID_1, signal_pid_1
 
 SERVERS = {
     "Tomcat": tomcat,
-    "nginx": nginx,
-    "httpd": httpd,
-    "php-fpm": php_fpm,
     "gunicorn": gunicorn,
     "node, no handler": node,
-    "node, `server.close()` on TERM": lambda processes: node(processes, "--close-on-term"),
 }
 
 
@@ -44,9 +38,18 @@ def test_the_recipe_finishes_the_request(processes, name):
     assert container.wait() in (0, 143)
 
 
-@pytest.mark.parametrize("name", ["Tomcat", "nginx", "httpd", "php-fpm"])
-def test_plain_sigterm_loses_the_request(processes, name):
-    container, request = request_stop_in_flight(processes, name, [])
+def test_a_drain_saves_the_request_that_the_router_of_uwsgi_would_cut(processes):
+    server = uwsgi(processes, listen="--http")
+    container = server.start(processes, *AS_PID_1, LAMEDUCK, "--grace=60s", "--drain")
+    request = HeldWork(processes, server.client)
+    signal_pid_1(container, signal.SIGTERM)
+
+    assert request.outlasts_countdown(container)
+    assert container.wait() == 0
+
+
+def test_tomcat_loses_the_request_without_its_recipe(processes):
+    container, request = request_stop_in_flight(processes, "Tomcat", [])
 
     assert container.wait() in (0, 143)
     assert not request.finishes()

@@ -1,4 +1,4 @@
-"""A gunicorn application that holds requests. See support/held.py."""
+"""A WSGI application that holds requests. See support/held.py."""
 
 import os
 import signal

@@ -17,14 +17,14 @@ def outcomes(lameduck, tini, dumb_init):
     return pytest.mark.parametrize(("init", "expected"), list(table))
 
 
-def test_only_lameduck_kills_after_30_seconds_and_not_with_grace_none(processes):
+def test_only_lameduck_kills_after_45_seconds_and_not_with_grace_none(processes):
     commands = [["tini"], ["dumb-init"], ["lameduck", "--grace=none"], ["lameduck"]]
     *patient, lameduck = services = [start_listener(processes, *words) for words in commands]
     began = time.monotonic()
     for service in services:
         service.signal(SIGTERM)
     assert lameduck.wait() == 137
-    assert time.monotonic() - began >= 30
+    assert time.monotonic() - began >= 45
     assert [signals_seen(service) for service in patient] == [[SIGTERM]] * 3
 
 

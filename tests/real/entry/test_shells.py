@@ -17,7 +17,7 @@ TOLD_ONCE = {
     "a trap deferred behind sleep": START + "trap 'kill $p; wait $p' TERM; sleep 1000",
     "a shell that ignores the signal": "trap '' TERM; ./worker a 0.5; true",
     "a trap that only runs on exit": START + "trap 'kill $p; wait $p' EXIT; wait $p",
-    "a trap that signals its group": "sh -c './worker a 0.5; :' & trap 'trap - TERM; kill 0' TERM; wait",
+    "a trap with kill 0": "sh -c './worker a 0.5; :' & trap 'trap - TERM; kill 0' TERM; wait",
     "input that never ends": "mkfifo f; tail -f f | ./worker a 0.5",
     "a logger that holds its own pipe open": "mkfifo l; cat 0<>l & exec ./worker a 0.5 >l",
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use nix::unistd::Pid;
 
 use super::event::Death;
-use super::member::{Member, Role, Tree};
+use super::member::{Member, Program, Role, Tree};
 use super::verdict::Crash;
 use crate::core::Named;
 use crate::signal::{Signal, SignalSet};
@@ -80,10 +80,12 @@ impl Fates {
 
     /// Takes in any other death. A process that no survey saw is an orphan that a wrapper reaped.
     pub fn other_ended(&mut self, member: Option<&Member>, death: Death, asked: SignalSet) {
-        let counts = member
-            .map_or(asked == SignalSet::EMPTY && !self.fronted.is_empty(), |member| {
-                member.is_worker() && self.exposed.contains(&member.pid)
-            });
+        let is_serving = asked == SignalSet::EMPTY;
+        let counts = member.map_or(is_serving && !self.fronted.is_empty(), |member| {
+            // A daemon may have been a script still when it was last seen.
+            let has_work = member.is_worker() || (is_serving && member.program == Program::Script);
+            has_work && self.exposed.contains(&member.pid)
+        });
         if !counts {
             return;
         }

@@ -316,10 +316,8 @@ impl Life {
             Some(main) if main.role == Role::Main => {
                 let is_followed = self.setup.follow && death.status == Some(Status::Exited(0));
                 service.fates.main_ended(main, death, asked, is_followed);
-                if let Some(it) = stopping.as_mut().filter(|it| !it.shutdown.has_signalled()) {
-                    let is_clean =
-                        death.status.is_none_or(|status| matches!(status.code(), 0 | 143));
-                    it.ended_unasked |= !(is_followed || (is_clean && it.shutdown.has_run_hook()));
+                if let Some(stopping) = stopping.as_mut().filter(|_| !is_followed) {
+                    stopping.shutdown.main_ended(death.status);
                 }
             }
             _ if is_requested || was_following => {

@@ -14,15 +14,13 @@ use super::verdict::{Evidence, Failure};
 pub struct Stopping {
     pub shutdown: Shutdown,
     reporter: Reporter,
-    /// A main process ended before it was asked to.
-    pub ended_unasked: bool,
     /// The next sample says what a platform is about to kill.
     warns_of_platform: bool,
 }
 
 impl Stopping {
     pub fn new(shutdown: Shutdown, reporter: Reporter) -> Self {
-        Self { shutdown, reporter, ended_unasked: false, warns_of_platform: false }
+        Self { shutdown, reporter, warns_of_platform: false }
     }
 
     pub fn next_wake(&self, service: &Service, now: Time) -> Option<Time> {
@@ -87,18 +85,18 @@ impl Stopping {
     }
 
     pub fn evidence(self, service: &Service, now: Time) -> Evidence {
-        let Self { shutdown, reporter, ended_unasked, .. } = self;
+        let Self { shutdown, reporter, .. } = self;
         let verdicts = service.wrappers.iter().filter_map(|wrapper| wrapper.verdict.clone());
         let mut wrappers = verdicts.max_by_key(|verdict| verdict.ending);
         wrappers
             .iter_mut()
             .for_each(|it| it.exit_code = it.exit_code.filter(|_| service.heads.len() == 1));
-        let was_asked = shutdown.has_signalled() || shutdown.has_run_hook() || wrappers.is_some();
+        let was_asked = shutdown.was_asked() || wrappers.is_some();
         let is_refused = service.wrappers.iter().any(|wrapper| wrapper.has_refused);
         let (cause, elapsed) = (shutdown.request.cause, now.saturating_sub(shutdown.began));
         Evidence {
             shutdown: Some((cause, elapsed)),
-            was_asked: was_asked && !ended_unasked,
+            was_asked,
             failure: shutdown.evidence.failure.or(is_refused.then_some(Failure::Refused)),
             sample: reporter.latest,
             wrappers,

@@ -27,11 +27,17 @@ pub fn of_sender(sender: Pid) -> Option<Platform> {
     if sender.as_raw() != 1 && sender != Pid::parent() {
         return None;
     }
+    // The stop signal waits for this, so `/proc` is read last.
+    let (unit, container) = (may_be_in_unit().then_some(Platform::Systemd), container());
+    unit.or(container)?;
     match procfs::name(sender)?.as_str() {
-        "systemd" => var_os("INVOCATION_ID").map(|_| Platform::Systemd),
-        name if INITS.contains(&name) => container(),
-        _ => None,
+        "systemd" => unit,
+        name => container.filter(|_| INITS.contains(&name)),
     }
+}
+
+pub fn may_be_in_unit() -> bool {
+    var_os("INVOCATION_ID").is_some()
 }
 
 /// A pod can have an engine's marker too, so Kubernetes comes first.

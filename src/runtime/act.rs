@@ -5,9 +5,10 @@ use std::time::Duration;
 use nix::unistd::Pid;
 
 use super::{Milestone, Runtime};
-use crate::core::{Action, AtZero, Entry, Event, HookId, Notice, Verdict};
+use crate::core::{Action, AtZero, Entry, Event, HookId, Named, Notice, Verdict};
 use crate::duration;
 use crate::hook::runner::Outcome;
+use crate::inspect::procfs;
 use crate::inspect::tree::Scope;
 use crate::report::{self, LiveLine, systemd};
 use crate::service::Glance;
@@ -96,7 +97,14 @@ impl Runtime<'_> {
             }
             Action::Started => {
                 let failures = std::mem::take(&mut self.startup_failures);
-                (self.tell)(Milestone::Started(&self.life.heads()[0], failures));
+                // It may have become another program since it was last seen.
+                let head = self.life.heads()[0].clone();
+                let name =
+                    procfs::names_us().then(|| procfs::name(Pid::from_raw(head.pid))).flatten();
+                (self.tell)(Milestone::Started(
+                    &Named { name: name.unwrap_or(head.name), ..head },
+                    failures,
+                ));
             }
             Action::NotReady => self.not_ready(),
             Action::Follow(topmost) => (self.tell)(Milestone::Following(&topmost)),

@@ -32,7 +32,7 @@ pub struct Child {
     /// Until then, its pid is ours to signal.
     is_reaped: bool,
     was_suspended: bool,
-    /// No grace was given, so it matters whether a platform is asking.
+    /// With a grace of its own, a wrapper cares only whether systemd is asking.
     heeds_platform: bool,
     terminal: Terminal,
     journal: Option<Journal>,
@@ -85,7 +85,7 @@ impl Child {
             main: Named { pid: pid.as_raw(), name },
             is_reaped: false,
             was_suspended: false,
-            heeds_platform: plan.grace == Grace::Default,
+            heeds_platform: plan.grace == Grace::Default || platform::may_be_in_unit(),
             terminal: Terminal::new(pid, sentinel),
             journal,
             broadcast: Broadcast::default(),
@@ -136,7 +136,7 @@ impl Child {
         }
         match (relay.meaning(received, is_stopping), origin) {
             (Meaning::Stop(request), Origin::Process(sender))
-                if self.heeds_platform && !is_stopping && relay.is_platforms(signal) =>
+                if !is_stopping && relay.is_platforms(signal) && self.heeds_platform =>
             {
                 Meaning::Stop(Request { platform: platform::of_sender(sender), ..request })
             }

@@ -18,6 +18,8 @@ use crate::pidfile::RecordFile;
 
 /// The most that is read at once, and so the longest entry.
 const MOST_READ: u64 = 4 << 20;
+/// Past this length only what a shutdown depends on is added, since it is all kept in memory.
+const MOST_DETAILS: u64 = 1 << 20;
 
 #[derive(Clone)]
 pub struct Journal {
@@ -55,14 +57,21 @@ impl Journal {
 
     /// One write, so that no other entry can come between. True if it has been written.
     pub fn append(&self, entry: &Entry) -> bool {
+        let is_detail = matches!(entry, Entry::Said { .. } | Entry::Told(_));
+        if is_detail && self.length() > MOST_DETAILS {
+            return false;
+        }
         serde_json::to_string(entry)
             .is_ok_and(|line| (&*self.file).write_all((line + "\n").as_bytes()).is_ok())
     }
 
+    fn length(&self) -> u64 {
+        self.file.metadata().map_or(0, |file| file.len())
+    }
+
     /// The entries since the last call. One that a later release has added is passed over.
     pub fn news(&mut self) -> Vec<Entry> {
-        let length = self.file.metadata().map_or(0, |file| file.len());
-        let mut content = vec![0; length.saturating_sub(self.read).min(MOST_READ) as usize];
+        let mut content = vec![0; self.length().saturating_sub(self.read).min(MOST_READ) as usize];
         let _ = self.file.read_exact_at(&mut content, self.read);
         let lines =
             content.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));

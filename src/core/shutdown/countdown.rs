@@ -28,6 +28,11 @@ impl Shutdown {
     pub(super) fn route(&mut self, cx: &mut Context) {
         let scene = Scene::new(cx.service.own().collect(), self.deadline, cx.now);
         self.routing.observe(&scene);
+        if std::mem::take(&mut self.has_systemd_told_all) {
+            let everybody: Vec<_> =
+                scene.members.iter().map(|member| member.pid.as_raw()).collect();
+            self.routing.inherit(&everybody, None);
+        }
         self.routing.route(&scene, cx.out);
         if self.routing.watches_running > 0 {
             self.stop_watching_at.get_or_insert(cx.now + PATIENCE);

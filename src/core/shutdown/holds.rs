@@ -6,13 +6,18 @@ use super::{PATIENCE, Phase, Shutdown};
 use crate::core::action::{Action, Notice};
 use crate::core::event::Reading;
 use crate::core::handover;
+use crate::core::request::Platform;
 use crate::core::routing::Scene;
 use crate::core::service::{Context, Side};
 use crate::core::timing::{Time, earliest, fires};
 use crate::core::verdict::Failure;
+use crate::sys::process::Status;
 
 /// How long the stop signal waits for a survey once the reserve has begun.
 const PATIENCE_IN_RESERVE: Duration = Duration::from_millis(100);
+/// Unless its unit says otherwise, systemd signals every process, lameduck first. This long shows
+/// whether it does.
+const SYSTEMDS_ROUND: Duration = Duration::from_millis(25);
 
 impl Shutdown {
     pub fn look(&mut self, cx: &mut Context) {
@@ -55,6 +60,20 @@ impl Shutdown {
         }
     }
 
+    /// Before our stop signal, a main process has been asked only if a hook or systemd did that.
+    pub fn main_ended(&mut self, status: Option<Status>) {
+        if self.has_signalled() {
+            return;
+        }
+        let is_by_systemd = self.request.platform == Some(Platform::Systemd)
+            && status == Some(Status::Killed(self.request.signal));
+        self.has_systemd_told_all |= is_by_systemd;
+        let is_by_hook =
+            !self.done.is_empty() && status.is_none_or(|status| matches!(status.code(), 0 | 143));
+        self.was_main_asked =
+            Some(self.was_main_asked != Some(false) && (is_by_systemd || is_by_hook));
+    }
+
     pub fn ports_found(&mut self, cx: &mut Context) {
         self.has_ports = true;
         if self.phase == Phase::Look {
@@ -65,7 +84,11 @@ impl Shutdown {
     pub(super) fn end_look_if_ready(&mut self, cx: &mut Context) {
         // `stop` is not in a hurry, and wants the ports for its progress lines.
         let needs_ports = self.own.drain.is_on() || cx.service.side == Side::Caller;
-        if self.has_looked && (self.has_ports || !needs_ports) {
+        let is_ready = self.has_looked && (self.has_ports || !needs_ports);
+        if is_ready && self.request.platform == Some(Platform::Systemd) && cx.service.tree.len() > 1
+        {
+            self.impatient_at = Some(self.began + SYSTEMDS_ROUND);
+        } else if is_ready {
             self.enter(Phase::Hook(0), cx);
         }
     }

@@ -15,14 +15,14 @@ use super::dump;
 use super::handover::{self, Handover};
 use super::journal::{Ask, Entry, Stage};
 use super::killing::Killing;
-use super::plan::Plan;
+use super::plan::{Grace, Plan};
 use super::request::{Cause, Request};
 use super::routing::{Routing, Scene};
 use super::sample::Sample;
 use super::schedule::Rest;
 use super::service::{Context, Service, Side};
 use super::timing::{Deadline, Time, earliest, fires};
-use super::verdict::{Evidence, KillReason};
+use super::verdict::{Evidence, Failure, KillReason};
 use crate::signal::{Signal, SignalSet};
 
 /// How long a step waits for `/proc` to answer.
@@ -49,6 +49,9 @@ pub struct Shutdown {
     /// The hooks that have run, here or in a caller, and those that a caller needs to pass.
     done: Vec<u64>,
     required: Vec<u64>,
+    /// Set if a main process has ended before our stop signal.
+    was_main_asked: Option<bool>,
+    has_systemd_told_all: bool,
     has_looked: bool,
     has_asked_for_ports: bool,
     has_ports: bool,
@@ -103,6 +106,8 @@ impl Shutdown {
             } else {
                 Vec::new()
             },
+            was_main_asked: None,
+            has_systemd_told_all: false,
             has_looked: false,
             has_asked_for_ports: false,
             has_ports: false,
@@ -161,9 +166,8 @@ impl Shutdown {
         self.publish(cx);
     }
 
-    /// A pre-stop hook may be how the service is told to stop.
-    pub fn has_run_hook(&self) -> bool {
-        !self.done.is_empty()
+    pub fn was_asked(&self) -> bool {
+        self.was_main_asked.unwrap_or(self.has_signalled())
     }
 
     /// Another request, which no failed hook can call off.
@@ -218,7 +222,7 @@ impl Shutdown {
     pub fn next_wake(&self, service: &Service) -> Option<Time> {
         let own = match self.phase {
             Phase::Killing => self.killing.as_ref().and_then(Killing::next_wake),
-            Phase::Done => None,
+            Phase::Done => self.give_up_time(),
             Phase::Look | Phase::Survey => self.impatient_at,
             Phase::Hook(_) => None,
             Phase::Delay => Some(self.entered + self.own.delay),
@@ -250,6 +254,12 @@ impl Shutdown {
             .map(|at| at.is_some_and(|at| at <= cx.now && Some(at) > self.handled_until));
         self.handled_until = Some(cx.now);
         match self.phase {
+            Phase::Done
+                if self.give_up_time().is_some_and(|at| at <= cx.now)
+                    && !self.is_over(cx.service) =>
+            {
+                self.fail(Failure::Overdue(cx.service.heads.clone()), cx);
+            }
             Phase::Done => {}
             Phase::Killing => self.go_on_killing(cx),
             _ if deadline => self.reach_deadline(cx),
@@ -272,6 +282,12 @@ impl Shutdown {
 
     pub fn estimate_dump(&mut self, sample: &Sample, cost: Duration, now: Time) {
         self.dump_estimate = dump::Estimate::new(self.own.dump, sample, cost, now);
+    }
+
+    /// With `--no-kill`, a caller's own grace bounds only its wait for the wrappers.
+    fn give_up_time(&self) -> Option<Time> {
+        let waits_in_vain = self.plan.no_kill && self.plan.grace != Grace::Default;
+        self.deadline.filter(|_| waits_in_vain).map(|deadline| deadline.at)
     }
 
     /// The start of the reserve, the last moment, the dump and the deadline.

@@ -131,6 +131,15 @@ fn what_sigkill_does_not_end_is_a_failure_within_five_seconds() {
 }
 
 #[test]
+fn no_kill_gives_up_on_a_wrapper_at_its_own_deadline_and_leaves_it_the_wrappers() {
+    let caller = Some(Plan { no_kill: true, ..with_grace(700) });
+    let record = Story { caller, ..wrapped(with_grace(5000)) }.play();
+    let (at, who, verdict) = &record.verdicts[0];
+    assert_eq!((*at, *who, verdict.ending), (700, Who::Caller, Ending::Failed));
+    assert_eq!(record.times(Signal::KILL), [5000]);
+}
+
+#[test]
 fn with_no_deadline_or_with_no_kill_nothing_is_killed() {
     let endless = wrapped(Plan { grace: Grace::Endless, ..Plan::default() });
     assert_eq!(term_and_kill(&endless), [vec![0], vec![]]);

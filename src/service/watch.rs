@@ -17,7 +17,9 @@ use crate::inspect::process::Process;
 use crate::signal::Signal;
 use crate::sys::resumer::Resumer;
 
-/// How long a process may take to be suspended, or to go back to sleep, on a busy machine.
+/// A busy process must get a CPU in order to be suspended, and a throttled one waits 100 ms for it.
+const SUSPENDING: Duration = Duration::from_millis(150);
+/// How long a process may take to go back to sleep, on a busy machine.
 const SETTLING: Duration = Duration::from_millis(50);
 /// How long a parent may take to get round to its handler and through it.
 const REACTING: Duration = Duration::from_millis(500);
@@ -87,7 +89,8 @@ fn settle<'a>(
     suspended: &[&Process],
 ) -> Vec<Watched<'a>> {
     let is_suspended = |child: &Process| activity::pulse(child).is_some_and(|it| it.is_suspended);
-    wait(SETTLING, || suspended.iter().all(|child| is_suspended(child)));
+    let has_halted = |child: &Process| activity::pulse(child).is_none_or(|it| it.is_suspended);
+    wait(SUSPENDING, || suspended.iter().all(|child| has_halted(child)));
     let mut restless: Vec<_> = children.iter().chain([parent]).collect();
     wait(SETTLING, || {
         restless.retain(|it| {
@@ -169,7 +172,8 @@ fn may_suspend(parent: &Process, child: &Process) -> bool {
     parent.member.program == Program::Script
         && (child.member.group == parent.member.group || is_daemon(child) || has_own_session)
         && !child.member.handles(Signal::CONT)
-        && !child.member.suspended
+        // The survey may date from the middle of another watch.
+        && activity::pulse(child).is_some_and(|pulse| !pulse.is_suspended)
         && child.pidfd().is_some()
         && is_worth_suspending(child)
 }

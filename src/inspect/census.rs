@@ -71,7 +71,8 @@ impl Census {
                 None => census.add_kernel(member, false, look),
             }
         }
-        census.list.sort_by_key(|thread| thread.busy != Some(true));
+        let idle: Vec<_> = census.list.extract_if(.., |thread| thread.busy != Some(true)).collect();
+        census.list.extend(idle);
         census
     }
 
@@ -94,13 +95,15 @@ impl Census {
     }
 
     fn add_java(&mut self, member: &Member, threads: Vec<JavaThread>, look: Look) {
-        let mut holders = BTreeMap::new();
+        let mut holders = vec![None; MOST_HOLDERS];
         for thread in threads {
             self.count(thread.name.clone().into_bytes(), Some(thread.is_busy));
-            holders.extend(thread.holds_up.map(|rank| (rank, thread.shown(member))));
+            if let Some(place) = thread.holds_up.and_then(|rank| holders.get_mut(rank)) {
+                *place = Some(thread.shown(member));
+            }
             self.list.extend(look.lists.then(|| thread.shown(member)));
         }
-        self.holders.extend(holders.into_values().take(MOST_HOLDERS));
+        self.holders.extend(holders.into_iter().flatten());
     }
 
     fn add_kernel(&mut self, member: &Member, is_jvm: bool, look: Look) {

@@ -1,6 +1,6 @@
 //! Whether a thread that `--wait-threads` names is running a job.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -28,7 +28,7 @@ pub struct Jobs {
     /// One thread that the kernel showed busy last time. While it still is, nothing else is read.
     witness: Option<(Pid, Thread)>,
     /// The JVMs that had a job at their last answer. That stands until they answer again.
-    busy_jvms: BTreeMap<Pid, BusyJvm>,
+    busy_jvms: Vec<BusyJvm>,
     /// The JVMs that did not answer, and when to try them again.
     silent_jvms: BTreeSet<Pid>,
     retry_at: Option<Instant>,
@@ -51,15 +51,15 @@ impl Jobs {
             (self.silent_jvms, self.witness) = Default::default();
         }
         self.witness.take_if(|(pid, thread)| threads::is_at_rest(*pid, thread.id).unwrap_or(true));
-        self.busy_jvms.retain(|pid, _| members.iter().any(|member| member.pid == *pid));
-        if self.witness.is_none() && self.busy_jvms.values().all(|jvm| jvm.is_due(now)) {
+        self.busy_jvms.retain(|jvm| members.iter().any(|member| member.pid == jvm.pid));
+        if self.witness.is_none() && self.busy_jvms.iter().all(|jvm| jvm.is_due(now)) {
             self.read(members, warnings).map_err(|error| {
                 format!("what the threads are doing is unknown ({})", describe(&error))
             })?;
         }
         let thread = self.witness.as_ref().map(|(_, thread)| text::escape(&thread.name));
         let thread = thread.map(|name| format!("the thread {name}"));
-        Ok(thread.or_else(|| Some(self.busy_jvms.values().next()?.holder.clone())))
+        Ok(thread.or_else(|| Some(self.busy_jvms.first()?.holder.clone())))
     }
 
     fn read(&mut self, members: &[Member], warnings: &mut Vec<String>) -> io::Result<()> {
@@ -104,7 +104,7 @@ impl Jobs {
                 self.retry_at = Some(Instant::now() + PATIENCE);
             }
             Some(Err(_)) | None => {
-                self.busy_jvms.remove(&member.pid);
+                self.busy_jvms.retain(|jvm| jvm.pid != member.pid);
                 return false;
             }
         }
@@ -113,14 +113,14 @@ impl Jobs {
 
     fn take_in(&mut self, member: &Member, answer: &Answer) {
         self.unmatched.retain(|glob| !answer.threads.iter().any(|thread| names(glob, thread)));
-        let earlier = self.busy_jvms.remove(&member.pid);
+        let earlier = self.busy_jvms.extract_if(.., |jvm| jvm.pid == member.pid).next();
         let job = self.job(&answer.threads);
         let holder = match job {
             Some(job) => format!("the thread {}", job.shown(member).label()),
             None if answer.gap.is_some() => "virtual threads that cannot be seen".into(),
             None => return,
         };
-        self.busy_jvms.insert(member.pid, BusyJvm::new(member.pid, holder, job, answer, earlier));
+        self.busy_jvms.push(BusyJvm::new(member.pid, holder, job, answer, earlier));
     }
 
     fn job<'a>(&self, threads: &'a [JavaThread]) -> Option<&'a JavaThread> {

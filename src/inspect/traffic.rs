@@ -1,6 +1,6 @@
 //! Whether the service has a connection that may still cost somebody an answer.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::time::Duration;
 use std::{io, mem, thread};
 
@@ -26,9 +26,9 @@ pub struct Traffic {
     /// One connection that was busy last time. While it still is, nothing else is read.
     witness: Option<Socket>,
     link: Option<Link>,
-    /// By inode. Once the client has closed too, the kernel lists one no more, though the service
+    /// Their inodes. Once the client has closed too, the kernel lists one no more, though the service
     /// may have much left to read.
-    half_closed: BTreeMap<u64, Socket>,
+    half_closed: BTreeSet<u64>,
     /// What tells of a connection that came and went between two readings.
     trace: Option<Trace>,
     was_quiet: bool,
@@ -113,7 +113,7 @@ impl Traffic {
             warnings.push(warning.into());
         }
         let half_closed = sockets.iter().filter(|socket| socket.is_half_closed());
-        self.half_closed.extend(half_closed.map(|socket| (socket.inode, socket.clone())));
+        self.half_closed.extend(half_closed.map(|socket| socket.inode));
         let mut ties = Vec::new();
         for socket in sockets {
             match self.classify(&socket) {
@@ -131,9 +131,8 @@ impl Traffic {
 
     /// A connection that was half closed, and that the service has not let go of.
     fn still_read(&mut self, pids: &[Pid]) -> Option<String> {
-        let (held, _) = held_by(pids, self.half_closed.keys().copied().collect());
-        self.half_closed.retain(|inode, _| held.contains(inode));
-        self.half_closed.values().next().map(label)
+        (self.half_closed, _) = held_by(pids, mem::take(&mut self.half_closed));
+        self.half_closed.first().map(|_| "a half-closed connection".into())
     }
 
     fn busy_unix_socket(&self) -> io::Result<Option<String>> {

@@ -13,6 +13,7 @@ use nix::sys::socket::{getsockopt, sockopt};
 
 use super::jvm_tmp::Tmp;
 use crate::core::Member;
+use crate::error::describe;
 use crate::inspect::jvm::{Answer, PlatformThreads, Question};
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
@@ -34,7 +35,7 @@ pub fn ask(member: &Member, question: &Question) -> Option<io::Result<Answer>> {
 /// Call this before a QUIT for a dump. A JVM that is being attached to would take it for the
 /// attach's own, and print nothing.
 pub fn settle(member: &Member) {
-    if Tmp::of(member.pid).is_ok_and(|tmp| !tmp.has_socket()) {
+    if Tmp::of(member.pid).is_ok_and(|tmp| tmp.socket_owner().is_none()) {
         ask(member, &Question { patience: Duration::from_millis(100), wants_virtual: &|_| false });
     }
 }
@@ -96,12 +97,11 @@ impl Jvm {
         if self.has_attach_disabled() {
             return Err(io::Error::other("attaching is disabled"));
         }
-        let trigger = self.tmp.trigger().map_err(|error| {
-            io::Error::other(format!(
-                "its /tmp cannot be written: {}",
-                crate::error::describe(&error)
-            ))
-        })?;
+        if !self.tmp.has_room_for_socket() {
+            return Err(io::Error::other("another user's file is in the place of its socket"));
+        }
+        let unwritable = |error| format!("its /tmp cannot be written: {}", describe(&error));
+        let trigger = self.tmp.trigger().map_err(unwritable).map_err(io::Error::other)?;
         let deadline =
             self.deadline.min(Instant::now() + self.patience.saturating_sub(trigger.age));
         let mut must_quit = trigger.is_ours;

@@ -70,8 +70,16 @@ impl Tmp {
         identity::on_this_thread(self.owner, || work(&path))?
     }
 
-    pub fn has_socket(&self) -> bool {
-        self.as_owner(|tmp| fs::exists(tmp.join(self.name(&Made::Socket)))).unwrap_or(false)
+    /// Whose file has the attach socket's name, if any has.
+    pub fn socket_owner(&self) -> Option<Uid> {
+        let metadata =
+            self.as_owner(|tmp| fs::symlink_metadata(tmp.join(self.name(&Made::Socket))));
+        metadata.ok().map(|metadata| metadata.uid().into())
+    }
+
+    /// In `/tmp`, only root can replace another user's file.
+    pub fn has_room_for_socket(&self) -> bool {
+        self.owner.0.is_root() || self.socket_owner().is_none_or(|owner| owner == self.owner.0)
     }
 
     /// Never blocks, and neither does the socket.

@@ -21,11 +21,16 @@ pub fn find(stacks: &[&Stack]) -> Vec<usize> {
                 those(&|at, stack| is_late(at, stack) && stack.is_busy()),
             ]);
             let waits = hooks.is_empty() || hooks.iter().any(|&at| stacks[at].waits_for_another());
-            // `main` often sleeps for good once it has started everything.
-            let others =
-                those(&|at, stack| at != runner && stack.is_busy() && stack.name != "main");
-            let awaited =
-                if waits && deadlocked.is_empty() { first_of([tasks, others]) } else { Vec::new() };
+            let is_other =
+                |at, stack: &Stack| at != runner && !hooks.contains(&at) && stack.is_busy();
+            // `main` often sleeps for good once it has started everything, so it needs a join.
+            let joins = hooks.iter().any(|&at| stacks[at].has_any(&["java.lang.Thread.join("]));
+            let others = those(&|at, stack| is_other(at, stack) && stack.name != "main");
+            let main = those(&|at, stack| is_other(at, stack) && joins);
+            let awaited = match waits && deadlocked.is_empty() {
+                true => first_of([tasks, others, main]),
+                false => Vec::new(),
+            };
             [hooks, deadlocked, awaited]
         }
         // It has not begun to exit, and does so by itself only after its last non-daemon thread.

@@ -20,6 +20,7 @@ const MOST_RESTS: u32 = 4;
 
 /// A JVM that had a job at its last answer.
 pub struct BusyJvm {
+    pub pid: Pid,
     pub holder: String,
     answered: Instant,
     rest: Duration,
@@ -50,7 +51,7 @@ impl BusyJvm {
         if sleeper.is_none() && !answer.threads.iter().any(|thread| thread.is_computing) {
             rest = SHORT_REST.clamp(rest / 10, rest);
         }
-        Self { holder, answered: Instant::now(), rest, owed, sleeper }
+        Self { pid, holder, answered: Instant::now(), rest, owed, sleeper }
     }
 
     pub fn is_due(&self, now: Instant) -> bool {

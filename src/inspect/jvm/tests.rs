@@ -139,6 +139,19 @@ fn a_hook_that_waits_is_named_with_the_jobs_and_one_that_works_alone() {
 }
 
 #[test]
+fn main_is_named_only_when_a_hook_joins_it() {
+    let stopping = |waiting: &str| {
+        written(&[
+            ("\"main\" #1", &[SLEEP, APP]),
+            ("\"SIGTERM handler\" #30 daemon", &[HOOKS]),
+            ("\"hook\" #21", &[PARK, waiting, APP]),
+        ])
+    };
+    assert_eq!(holders(&stopping("java.lang.Thread.join(Thread.java:1)")), ["hook", "main"]);
+    assert_eq!(holders(&stopping(TAKE)), ["hook"]);
+}
+
+#[test]
 fn a_jvm_that_is_not_exiting_is_held_up_by_its_non_daemon_threads() {
     let ticker: (_, &[&str]) = ("\"ticker\" #8 daemon", &[SLEEP, APP]);
     let idle: (_, &[&str]) = ("\"pool-1\" #9", &[PARK, TAKE, POOL]);

@@ -91,6 +91,12 @@ def fake_socket(service):
     service.fake.listen()
 
 
+def dead_socket(service):
+    fake_socket(service)
+    os.chmod(service.fake.getsockname(), 0o777)
+    service.fake.close()
+
+
 REFUSALS = {
     "read-only": ({"prefix": own_tmp("ro")}, None, "cannot be written"),
     "flag": ({"flags": [DISABLE, NO_COUNTERS]}, None, "disabled"),
@@ -98,6 +104,7 @@ REFUSALS = {
     "file": ({"flags": ["@flags"]}, None, "disabled"),
     "Xrs": ({"flags": ["-Xrs"]}, without_socket, "does not handle QUIT"),
     "suspended": ({}, suspend, "suspended"),
+    "dead": ({"prefix": (*own_tmp(), *as_user("nobody"))}, dead_socket, "another user's file"),
     "fake": ({}, fake_socket, "another process"),
 }
 

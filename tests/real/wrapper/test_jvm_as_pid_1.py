@@ -63,4 +63,5 @@ def test_the_deadline_brings_a_stack_dump_and_then_sigkill(processes):
     assert "ThreadPool.work" in container.stdout
     assert thread_pool.ALL_DONE not in container.stdout
     verdict = container.stderr.splitlines()[-1]
-    assert "pool-worker-* x2" in verdict
+    assert "held up by await-pool at ThreadPool.awaitPool(" in verdict
+    assert "pool-worker-1 at ThreadPool.work(" in verdict

@@ -75,12 +75,14 @@ fn base_name(word: &[u8]) -> &[u8] {
 
 /// An argument of sleep(1).
 fn seconds(word: &[u8]) -> Duration {
-    let word = String::from_utf8_lossy(word);
-    let units = [('m', 60.0), ('h', 3600.0), ('d', 86400.0), ('s', 1.0)];
-    let with_unit =
-        units.iter().find_map(|(unit, factor)| Some((word.strip_suffix(*unit)?, *factor)));
-    let (number, factor) = with_unit.unwrap_or((&word, 1.0));
-    Duration::try_from_secs_f64(number.parse().unwrap_or(0.0) * factor).unwrap_or(Duration::MAX)
+    let word = String::from_utf8_lossy(word).to_ascii_lowercase();
+    let unit = if word.ends_with(['s', 'm', 'h', 'd']) { "" } else { "s" };
+    match humantime::parse_duration(&format!("0{word}{unit}")) {
+        Ok(duration) => duration,
+        Err(humantime::DurationError::NumberOverflow) if !word.contains('.') => Duration::MAX,
+        Err(_) if word.starts_with("inf") => Duration::MAX,
+        Err(_) => Duration::ZERO,
+    }
 }
 
 #[cfg(test)]
@@ -110,6 +112,8 @@ mod tests {
     #[test]
     fn a_keep_alive_is_known_by_its_arguments() {
         assert_eq!(of("sleep 1m 0.5", false), Program::Sleep(Time::from_millis(61_500)));
+        assert_eq!(of("sleep .25 1d", false), Program::Sleep(Time::from_millis(86_401_250)));
+        assert_eq!(of("sleep 99999999999999999999", false), Program::Sleep(Time::MAX));
         assert_eq!(of("busybox sleep infinity", false), Program::Sleep(Time::MAX));
         for line in ["tail -f /dev/null", "tail -n0 -qF a b", "/usr/bin/tail log --follow=name"] {
             assert_eq!(of(line, false), Program::Follower, "{line}");

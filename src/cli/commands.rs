@@ -115,8 +115,9 @@ pub struct Start {
 #[group(skip)]
 #[command(
     about = "Stop a service if it runs, then start it",
-    long_about = "Checks the new command, stops the old service, and starts the new one. An old \
-        wrapper stops by its own settings, and a process that has none by these.",
+    long_about = "Checks the new command, stops the old service, and starts the new one. With \
+        --overlap the new one starts first. Once begun, a restart finishes even if this command \
+        is interrupted.",
     override_usage = "lameduck restart [OPTIONS] --pidfile FILE --log FILE [--] COMMAND [ARG]...",
     after_help = notes(VALUES, LSB)
 )]

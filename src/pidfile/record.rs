@@ -31,7 +31,7 @@ pub struct Record {
     pub(crate) main: Option<i32>,
     /// The main process, or the topmost survivors once that has exited.
     pub(crate) processes: Vec<Identity>,
-    /// The generation that this one runs beside under `--overlap`, until that has gone.
+    /// The generation that this one was started beside, under `--overlap`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) replaces: Vec<Identity>,
     /// The state file's own inode number, which a copy does not have.

@@ -22,6 +22,9 @@ use crate::sys::kill::PidFd;
 use crate::sys::socket::copy_from;
 use crate::text;
 
+/// Keeps the state file small.
+const MOST_HEADS: usize = 100;
+
 /// Empty if nothing runs.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Previous {
@@ -45,7 +48,10 @@ impl Previous {
         let identity =
             |it: Process| Some(Identity { pid: it.pid().as_raw(), start: it.member.start? });
         let pids = family(targets.iter().map(|it| &it.process));
-        let mut this = Self { heads: heads.filter_map(identity).collect(), ..Self::default() };
+        let mut this = Self {
+            heads: heads.filter_map(identity).take(MOST_HEADS).collect(),
+            ..Self::default()
+        };
 
         let listeners =
             Network::Ours.listeners().map_err(|it| Error::os("cannot list ports", it))?;

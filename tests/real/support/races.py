@@ -64,7 +64,7 @@ class Race:
     def __init__(self, processes: Processes, seed: int) -> None:
         self.processes, self.home, self.port = processes, processes.directory, free_port()
         self.chance, self.starting = random.Random(seed), Lock()
-        self.lameduck = shutil.copy(LAMEDUCK, self.home)
+        self.lameduck = shutil.copy(LAMEDUCK, self.home / "lameduck")
         shutil.copy(VERSIONED / "target/server", self.home)
 
     def play(self) -> None:
@@ -124,8 +124,13 @@ class Race:
         command.said = process.stderr
 
     def _running(self, program: str) -> list[psutil.Process]:
-        path = str(self.home / program)
-        return [it for it in psutil.process_iter(["exe"]) if it.info["exe"] == path]
+        # psutil would remember the program of an earlier process with the same pid.
+        found = []
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.NoSuchProcess):
+                if os.readlink(f"/proc/{pid}/exe") == str(self.home / program):
+                    found.append(psutil.Process(pid))
+        return found
 
     def _at_rest(self) -> bool:
         """Whether nothing is left but a wrapper that serves, and nothing changes for a while."""

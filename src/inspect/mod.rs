@@ -23,6 +23,6 @@ pub mod sock_diag;
 pub(crate) mod sockets;
 pub mod tcp_table;
 pub mod threads;
-mod traffic;
+pub(crate) mod traffic;
 pub(crate) mod tree;
 pub mod unix_sockets;

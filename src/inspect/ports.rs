@@ -135,10 +135,12 @@ fn accepts(listener: SocketAddr, local: SocketAddr) -> bool {
 
 /// Calls `visit` with the inode of each socket that the process holds, until it returns false.
 pub fn sockets_of(pid: Pid, mut visit: impl FnMut(u64) -> bool) -> io::Result<()> {
-    procfs::descriptors(pid, |_, target| {
-        let inode = target.to_str().and_then(|it| it.strip_prefix("socket:[")?.strip_suffix(']'));
-        inode.and_then(|it| it.parse().ok()).is_none_or(&mut visit)
-    })
+    procfs::descriptors(pid, |_, target| socket_inode(target).is_none_or(&mut visit))
+}
+
+/// The inode in what the kernel calls a descriptor, if that is a socket.
+pub fn socket_inode(target: &std::ffi::OsStr) -> Option<u64> {
+    target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
 }
 
 /// The inodes of the sockets that listen on `port`.

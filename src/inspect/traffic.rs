@@ -177,6 +177,6 @@ impl Traffic {
     }
 }
 
-fn label(socket: &Socket) -> String {
+pub fn label(socket: &Socket) -> String {
     format!("the connection from {} on :{}", socket.remote, socket.local.port())
 }

@@ -20,6 +20,7 @@ use crate::inspect::ports::{Ports, held_by};
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::sockets::Socket;
+use crate::inspect::traffic::label;
 use crate::service::target::family;
 use crate::signal::Signal;
 use crate::sys::kill::PidFd;
@@ -60,9 +61,7 @@ impl Leaving {
     /// If it `holds_answers`, a client that keeps asking is made to wait between two requests.
     pub fn read(&mut self, pids: &[Pid], holds_answers: bool) -> Reading {
         let holder = match self.busy(pids, holds_answers) {
-            Ok(busy) => {
-                busy.map(|it| format!("the connection from {} on :{}", it.remote, it.local.port()))
-            }
+            Ok(busy) => busy.as_ref().map(label),
             Err(error) => Some(format!("connections that are unknown ({})", describe(&error))),
         };
         Reading { is_busy: holder.is_some(), holder }

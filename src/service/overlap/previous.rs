@@ -13,6 +13,7 @@ use socket2::{Domain, Socket, Type};
 
 use super::{cannot, explain_no_copy};
 use crate::error::{Error, Result};
+use crate::inspect::ports::socket_inode;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::sockets::Network;
@@ -117,9 +118,8 @@ pub fn check_kernel() -> Result<()> {
 pub(super) fn sockets(pid: Pid) -> io::Result<Vec<(RawFd, u64)>> {
     let mut sockets = Vec::new();
     let search = procfs::descriptors(pid, |number, target| {
-        let inode = target.to_str().and_then(|it| it.strip_prefix("socket:[")?.strip_suffix(']'));
         let number = number.to_str().and_then(|it| it.parse::<RawFd>().ok());
-        sockets.extend(number.zip(inode.and_then(|it| it.parse::<u64>().ok())));
+        sockets.extend(number.zip(socket_inode(target)));
         true
     });
     match search {

@@ -30,6 +30,7 @@ pub fn dispatch(args: Vec<OsString>) -> u8 {
     })
 }
 
+/// The other commands are `#[inline(never)]`, or their locals would stay on an idle wrapper's stack.
 fn execute(config: Config) -> Result<u8> {
     match config {
         Config::Run(settings) => run::main(settings),

@@ -12,6 +12,7 @@ use crate::service::target::{self, Selection, Selector, Target, family};
 use crate::service::{Link, log, proof};
 use crate::text;
 
+#[inline(never)]
 pub fn main(settings: Start) -> Result<u8> {
     start::check(&settings)?;
     let log = log::open(&settings.log)?;

@@ -33,6 +33,8 @@ pub fn main(settings: Wrapper) -> Result<u8> {
     Ok(if settings.remap_exit.contains(&code) { 0 } else { code })
 }
 
+/// Inlined, it would leave its locals on the stack for as long as the wrapper lives.
+#[inline(never)]
 pub fn spawn(settings: &Wrapper) -> Result<Child> {
     Child::spawn(&settings.launch, settings.child.clone(), &settings.shutdown.plan)
 }

@@ -38,6 +38,7 @@ pub struct Started {
     failures: Vec<String>,
 }
 
+#[inline(never)]
 pub fn main(settings: Start) -> Result<u8> {
     check(&settings)?;
     let (wrapper, settings) = prepare(settings)?;

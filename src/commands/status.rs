@@ -22,6 +22,7 @@ use crate::sys::{clock, signals};
 /// How long `--threads` waits for a JVM.
 const PATIENCE: Duration = Duration::from_secs(3);
 
+#[inline(never)]
 pub fn main(selector: &Selector, lists_threads: bool) -> Result<u8> {
     let not_running = |state, summary| Status {
         state,

@@ -44,6 +44,7 @@ impl Stopped {
     }
 }
 
+#[inline(never)]
 pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
     let turn = match &selector {
         Selector::PidFile(path) => Some(take_turn(path, &options.shutdown)?),

@@ -94,6 +94,12 @@ impl Life {
         &self.service.heads
     }
 
+    /// Whether the first thing that `request` does is to send its signal to a plain main process.
+    pub fn tells_main_at_once(&self, request: Request) -> bool {
+        let plan = &self.setup.plan;
+        !self.is_stopping() && !plan.holds_back() && !plan.all && request.cause != Cause::CtrlC
+    }
+
     pub fn is_stopping(&self) -> bool {
         !matches!(self.state, State::Serving)
     }

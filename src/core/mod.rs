@@ -38,6 +38,7 @@ pub use plan::{Drain, Dump, Grace, Plan};
 pub use relay::{Meaning, Relay};
 pub use request::{Cause, Platform, Request};
 pub use sample::{Group, Named, Port, Sample, Thread};
+pub use servers::Server;
 pub use startup::Startup;
 pub use timing::{AtZero, Time};
 pub use verdict::{Ending, Killer, Verdict};

@@ -12,6 +12,7 @@ pub(crate) mod drain;
 pub(crate) mod idle;
 mod jobs;
 pub mod jvm;
+pub(crate) mod main_files;
 pub(crate) mod oom;
 pub(crate) mod platform;
 pub(crate) mod ports;

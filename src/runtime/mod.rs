@@ -58,13 +58,14 @@ pub struct Runtime<'a> {
 
 /// Stays with our own service until it is gone and the post-stop hooks have run.
 pub fn supervise(
-    child: Child,
+    mut child: Child,
     settings: &Settings,
     startup: &Startup,
     tell: &mut dyn FnMut(Milestone),
 ) -> Verdict {
     // A child that took on `--user` shared our memory until its exec.
     crate::sys::identity::restore_dumpable();
+    child.prepare_glance();
     let main = child.process();
     let life = Life::of_wrapper(settings.setup(startup, Some(&child)), main.member.clone(), now());
     let (members, waiter) = (Members::new([main]), Waiter::new(SignalSet::ALL));
@@ -201,7 +202,15 @@ impl<'a> Runtime<'a> {
         };
         // Two pending signals merge, so any request may hide a caller's. It comes first, or the
         // stop signal could go out before its steps.
-        let asks = child.asks().into_iter().map(|ask| Event::Joined(ask.into()));
+        let asks = child.asks();
+        // Setting up a shutdown takes as long as tini's whole relay, so the usual signal goes first.
+        if let Some(Event::Asked(request)) = event
+            && asks.is_empty()
+            && self.life.tells_main_at_once(request)
+        {
+            child.send_ahead(request.signal);
+        }
+        let asks = asks.into_iter().map(|ask| Event::Joined(ask.into()));
         asks.chain(event).for_each(|event| self.handle(event));
         self.act();
     }
@@ -238,6 +247,8 @@ impl<'a> Runtime<'a> {
         }
     }
 
+    /// Inlined, its locals would be on the stack while the loop sleeps.
+    #[inline(never)]
     fn take_in(&mut self, finding: Finding) {
         let event = match finding {
             Finding::Event(event) => event,

@@ -11,10 +11,11 @@ use super::launch::Launch;
 use super::overlap::Sharing;
 use super::terminal::Terminal;
 use super::{send, shield};
-use crate::core::{Ask, Entry, Grace, Meaning, Member, Named, Plan, Relay, Request, Role};
+use crate::core::{Ask, Entry, Grace, Meaning, Member, Named, Plan, Relay, Request, Role, Server};
 use crate::error::Result;
+use crate::inspect::main_files::MainFiles;
 use crate::inspect::process::{Process, WRAPPER_MARK, WRAPPER_NAME};
-use crate::inspect::{platform, procfs, program};
+use crate::inspect::{platform, program};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::{self, Note};
 use crate::sys::process::{self, Reaped, Status};
@@ -37,6 +38,9 @@ pub struct Child {
     terminal: Terminal,
     journal: Option<Journal>,
     broadcast: Broadcast,
+    main_files: Option<MainFiles>,
+    /// The stop signal that has gone out before the core's order, and the name that was seen then.
+    sent_ahead: Option<(Signal, String)>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,7 +66,7 @@ impl Child {
             let _ = process::set_death_signal(signal);
         }
         // A caller looks for the journal as soon as it sees the mark.
-        let journal = Journal::create();
+        let journal = Journal::create(&Entry::Plan(plan.clone().into()));
         signals::catch(WRAPPER_MARK);
         let called_as = Pid::this();
         shield::raise(journal.as_ref().map(Journal::descriptor))?;
@@ -76,7 +80,6 @@ impl Child {
                 errno.desc()
             ));
         }
-        journal.as_ref().map(|journal| journal.append(&Entry::Plan(plan.clone().into())));
         let first_word = launch.command[0].as_bytes();
         let name = text::escape(first_word.rsplit(|byte| *byte == b'/').next().unwrap_or_default());
         Ok(Self {
@@ -89,6 +92,8 @@ impl Child {
             terminal: Terminal::new(pid, sentinel),
             journal,
             broadcast: Broadcast::default(),
+            main_files: None,
+            sent_ahead: None,
         })
     }
 
@@ -112,26 +117,34 @@ impl Child {
         self.journal.as_ref().map(Journal::descriptor)
     }
 
+    /// Call this once the inherited descriptors are closed.
+    pub fn prepare_glance(&mut self) {
+        self.main_files = MainFiles::open(self.pid());
+    }
+
     /// Unlike `stat`, a name and a list of children can be read while a process is stuck in an exec.
     pub fn glance(&self) -> Option<Glance> {
-        let pid = Some(self.pid()).filter(|_| !self.is_reaped && procfs::names_us())?;
-        let name = procfs::name(pid)?;
+        if let Some((_, name)) = &self.sent_ahead {
+            return Some(Glance::Main { name: name.clone(), is_plain: true });
+        }
+        let (pid, files) = (self.pid(), self.main_files.as_ref().filter(|_| !self.is_reaped)?);
+        let name = files.name()?;
         let is_wrapper = |main: Process| main.member.role == Role::Wrapper || main.is_shield();
         if name.as_bytes().starts_with(WRAPPER_NAME.to_bytes())
             && Process::find(pid).is_some_and(is_wrapper)
         {
             return Some(Glance::Wrapper(Link::open(pid).into()));
         }
-        let count = |parent| procfs::children(parent, parent).ok().map(|children| children.len());
-        let is_alone = count(pid) == Some(0) && count(Pid::this()) == Some(1);
-        Some(Glance::Main { is_plain: is_alone && !program::may_be_launcher(&name), name })
+        Some(Glance::Main { is_plain: files.is_alone() && !program::may_be_launcher(&name), name })
     }
 
     pub fn meaning(&self, received: Received, is_stopping: bool) -> Meaning {
         let (Received { signal, origin }, relay) = (received, &self.settings.relay);
         let is_own =
             matches!(signal, Signal::PIPE | Signal::XFSZ) && origin == Origin::Process(Pid::this());
-        if is_own || (!matches!(origin, Origin::Lameduck(_)) && signals::is_ignored(signal)) {
+        let may_be_ignored =
+            !matches!(origin, Origin::Lameduck(_)) && !NEVER_IGNORED.contains(signal);
+        if is_own || (may_be_ignored && signals::is_ignored(signal)) {
             return Meaning::Nothing;
         }
         match (relay.meaning(received, is_stopping), origin) {
@@ -164,10 +177,22 @@ impl Child {
         }
     }
 
+    /// Sends the stop signal now if a glance shows that the core will order just that.
+    pub fn send_ahead(&mut self, signal: Signal) {
+        if let Some(Glance::Main { name, is_plain: true }) = self.glance()
+            && Server::named(&name).is_none()
+        {
+            self.send(signal, None);
+            self.sent_ahead = Some((signal, name));
+        }
+    }
+
     /// A survey would continue a suspended main process too, but only with a usable `/proc`.
     pub fn send_stop(&mut self, signal: Signal, note: Option<Note>) {
         let was_suspended = std::mem::take(&mut self.was_suspended);
-        self.send(signal, note);
+        if self.sent_ahead.take().is_none_or(|(sent, _)| sent != signal) {
+            self.send(signal, note);
+        }
         if was_suspended && signal != Signal::CONT {
             self.send(Signal::CONT, None);
         }

@@ -38,10 +38,13 @@ pub struct Link {
 }
 
 impl Journal {
-    pub fn create() -> Option<Self> {
+    /// The `first` entry counts as read.
+    pub fn create(first: &Entry) -> Option<Self> {
         let file = File::from(memfd_create(JOURNAL_NAME, MFdFlags::MFD_CLOEXEC).ok()?);
         fcntl(&file, FcntlArg::F_SETFL(OFlag::O_APPEND)).ok()?;
-        Some(Self { file: file.into(), read: 0 })
+        let journal = Self { file: file.into(), read: 0 };
+        journal.append(first);
+        Some(Self { read: journal.length(), ..journal })
     }
 
     fn of_wrapper(wrapper: Pid) -> Option<Self> {

@@ -1,5 +1,6 @@
 //! The core on a virtual clock, where a 45 s grace costs nothing and every time is exact.
 
+mod at_once;
 mod jvms;
 mod properties;
 mod replacement;

@@ -123,6 +123,10 @@ pub fn approach(member: &Member, turn: Turn, scene: &Scene, history: &History) -
         Program::Runner if turn.spares_jobs && (has_time || !children.is_empty()) => {
             Approach::PassOver(bypassed)
         }
+        // It would pass the signal on to a command that may have had it by now.
+        Program::Runner if was_passed_over && member.handles(signal) && !children.is_empty() => {
+            Approach::PassOver(Stance::Bypassed { spares_jobs: false })
+        }
         Program::InteractiveShell if has_time && has_others_left(member, scene) => {
             Approach::PassOver(bypassed)
         }

@@ -345,3 +345,12 @@ fn a_worker_whose_runner_the_trap_has_ended_is_told_while_the_trap_runs_on() {
     run.saw(Answer::Handling, &[], &[12]);
     assert_eq!(run.told(&[trapping(), worker(12, 1)], 1), [(12, TERM)]);
 }
+
+#[test]
+fn a_runner_that_was_passed_over_is_not_told_when_the_main_process_goes() {
+    let (runner, mut run) = (|parent| handling(a(Program::Runner, 12, parent)), Run::of(TERM));
+    run.told(&[trapping(), a(Program::Script, 11, 10), runner(11), worker(13, 12)], 0);
+    run.saw(Answer::Handling, &[], &[12]);
+    assert_eq!(run.told(&[trapping(), runner(1), worker(13, 12)], 1), [(13, TERM)]);
+    assert_eq!(run.told(&[runner(1), worker(13, 12)], 2), NOBODY);
+}

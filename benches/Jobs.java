@@ -31,7 +31,7 @@ public final class Jobs {
 
     private static long compute() {
         long state = 1;
-        for (long step = 0; step < 1_500_000_000L; step++) {
+        for (long step = 0; step < 1_000_000_000L; step++) {
             state ^= state << 13;
             state ^= state >>> 7;
         }

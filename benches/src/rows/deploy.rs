@@ -47,7 +47,7 @@ pub fn overhead(tools: &Tools) -> Result<Vec<Line>> {
 pub fn throughput(tools: &Tools) -> Result<Vec<Line>> {
     const REQUESTS: u32 = 200;
     let mut nodes = [Node::deploy(tools, "--overlap")?, Node::deploy(tools, "")?];
-    let [overlap, plain] = interleave(301, &mut nodes, |node, _| {
+    let [overlap, plain] = interleave(151, &mut nodes, |node, _| {
         let began = now();
         (0..REQUESTS).try_for_each(|_| anyhow::Ok(ask(node.port, 0)?.read_exact(&mut [0])?))?;
         Ok(((now() - began) / REQUESTS).as_secs_f64())

@@ -41,7 +41,7 @@ pub fn unrelated(tools: &Tools) -> Result<Vec<Line>> {
 
 fn compare(tools: &Tools, things: &str, usual: usize, job: fn(usize) -> Job) -> Result<Vec<Line>> {
     let large = usual * 10;
-    let [before, after] = interleave_many::<_, 2, 9>(3, &mut [usual, large], |count, _| {
+    let [before, after] = interleave_many::<_, 2, 9>(2, &mut [usual, large], |count, _| {
         Ok(costs(tools, job(*count))?.as_flattened().try_into()?)
     })?;
 

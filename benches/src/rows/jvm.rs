@@ -30,7 +30,7 @@ pub fn wait(tools: &Tools) -> Result<Vec<Line>> {
     let line = |threads| {
         let mut jvm = Jvm::start(threads)?;
         let stop = tools.lameduck(&format!("stop -t 1h --wait-threads * {}", jvm.child.id()));
-        let [waited_for, alone] = interleave(5, &mut [Some(stop), None], |stop, _| {
+        let [waited_for, alone] = interleave(3, &mut [Some(stop), None], |stop, _| {
             let stop = stop.as_ref().map(|words| command(words).spawn()).transpose()?;
             let taken = jvm.compute();
             if let Some(mut stop) = stop {
@@ -54,6 +54,8 @@ struct Jvm {
 impl Jvm {
     fn start(threads: usize) -> Result<Self> {
         let mut child = command(&peer("java")?)
+            // It would warn on stdout if a JVM in another namespace has the same pid.
+            .arg("-Xlog:disable")
             .args([concat!(env!("CARGO_MANIFEST_DIR"), "/Jobs.java"), &threads.to_string()])
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

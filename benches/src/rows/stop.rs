@@ -28,7 +28,7 @@ enum Waiter {
 pub fn return_after_exit(tools: &Tools) -> Result<Vec<Line>> {
     let mut waiters =
         [Waiter::Stop, Waiter::StopOfWrapper, Waiter::StartStopDaemon, Waiter::Pidwait];
-    let [ours, wrapped, daemon, pidwait] = interleave(120, &mut waiters, |waiter, round| {
+    let [ours, wrapped, daemon, pidwait] = interleave(80, &mut waiters, |waiter, round| {
         // The exits are spread evenly over the 20 ms for which start-stop-daemon sleeps.
         exit_to_return(tools, *waiter, 20_250 + round % 40 * 500)
     })?;

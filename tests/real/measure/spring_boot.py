@@ -2,7 +2,7 @@
 
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 from measure import scratch
@@ -12,27 +12,35 @@ from support import spring
 def loss(way: str, virtual: bool, prefix: list[str], number: int) -> str:
     with scratch() as processes:
         lost = spring.Orders(processes, way, prefix, virtual).stop_in_flight(number)
-    return f"{lost.requests} requests, {lost.jobs} jobs"
+    return f"{lost.requests} requests, {lost.jobs} job" + "s" * (lost.jobs != 1)
 
 
-def from_last_job_to_exit(way: str, virtual: bool) -> str:
+def from_last_job_to_exit(way: str, virtual: bool, kinds: Sequence[str]) -> str:
     with scratch() as processes:
         orders = spring.Orders(processes, way, spring.wrapper(), virtual)
-        orders.start_jobs(spring.KINDS)
+        orders.start_jobs(kinds)
         orders.service.signal(signal.SIGTERM)
-        orders.service.wait_for("job done", len(spring.KINDS))
+        orders.service.wait_for("job done", len(kinds))
         done = time.monotonic()
         orders.service.popen.wait()
         return f"{time.monotonic() - done:.2f} s"
 
 
 def rows() -> Iterator[list[str]]:
-    yield ["`--stopping=`", "Threads", "SIGTERM loses", "lameduck loses", "Last job to exit"]
+    yield [
+        "`--stopping=`",
+        "Threads",
+        "SIGTERM loses",
+        "lameduck loses",
+        "Last job to exit",
+        "The same, with no `call`",
+    ]
     for virtual, way in product([False, True], spring.WAYS):
         yield [
             f"`{way}`",
             "virtual" if virtual else "platform",
             loss(way, virtual, [], signal.SIGTERM),
             loss(way, virtual, spring.wrapper(), signal.SIGTERM),
-            from_last_job_to_exit(way, virtual),
+            from_last_job_to_exit(way, virtual, spring.KINDS),
+            from_last_job_to_exit(way, virtual, [k for k in spring.KINDS if k != "call"]),
         ]

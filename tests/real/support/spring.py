@@ -21,7 +21,9 @@ ARGUMENTS = ("-XX:TieredStopAtLevel=1", "-Xmx128m", "-jar", str(JAR))
 COMMAND = ("java", *ARGUMENTS)
 WAYS = ("none", "graceful", "pause", "hook")
 REQUESTS, REQUEST_MILLIS = 4, 3000
-KINDS, JOB_MILLIS = ("pool", "call", "async", "scheduled"), 4000
+KINDS = ("pool", "call", "async", "scheduled")
+# One job outlasts the others, or it would finish while they are waited for.
+JOB_MILLIS, LONGEST_JOB_MILLIS = 3000, 4500
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Orders:
 
     def __init__(self, processes: Processes, way: str, prefix: list[str], virtual: bool) -> None:
         self.processes, self.port = processes, free_port()
+        self.longest = "async" if virtual else "call"
         self.ledger = HTTPServer(("127.0.0.1", 0), Ledger)
         self.service = processes.start(
             *prefix,
@@ -60,7 +63,10 @@ class Orders:
     def start_jobs(self, kinds: Sequence[str]) -> None:
         if "call" in kinds:
             Thread(target=self.ledger.handle_request, daemon=True).start()
-        jobs = [f"http://127.0.0.1:{self.port}/jobs?ms={JOB_MILLIS}&kind={kind}" for kind in kinds]
+        millis = {
+            kind: LONGEST_JOB_MILLIS if kind == self.longest else JOB_MILLIS for kind in kinds
+        }
+        jobs = [f"http://127.0.0.1:{self.port}/jobs?ms={millis[k]}&kind={k}" for k in kinds]
         self.processes.run(*CURL, "--request", "POST", *jobs)
         self.service.wait_for("job started", len(kinds))
 

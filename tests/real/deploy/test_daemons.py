@@ -14,6 +14,7 @@ from support import LAMEDUCK, accepts, is_running, wait_until
 from support.held import HeldWork
 from support.manual import recipe
 from support.network import can_bind
+from support.process import wait_until_settled
 
 SERVERS = {
     "nginx": nginx,
@@ -47,6 +48,7 @@ def test_stop_by_its_own_pid_file_finishes_the_request(processes, name):
     server = SERVERS[name](processes)
     pid = server.start_daemon(processes)
     request = HeldWork(processes, server.client)
+    wait_until_settled(pid)
     pids = family(pid)
     status = processes.run(LAMEDUCK, "status", "--pidfile", server.pidfile)
     assert str(pid) in status.stdout

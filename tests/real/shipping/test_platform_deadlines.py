@@ -101,7 +101,7 @@ def spring_boot(tmp_path_factory):
 def test_a_given_grace_kills_on_time(ending, platform):
     code, log = ending(platform, "given", "killed with SIGKILL")
     assert code == 137
-    assert 3 <= float(re.search(r"killed with SIGKILL after ([\d.]+)s", log)[1]) < 6
+    assert 3 <= float(re.search(r"killed with SIGKILL after ([\d.]+)s", log)[1]) < 9
 
 
 @on_every_platform

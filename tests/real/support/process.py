@@ -24,6 +24,20 @@ def is_running(pid: int) -> bool:
         return False
 
 
+def wait_until_settled(pid: int) -> None:
+    """A server answers before all its processes have their handlers. They sleep once they have."""
+
+    def all_sleep() -> bool:
+        with suppress(psutil.NoSuchProcess):
+            family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+            return all(
+                it.status() in (psutil.STATUS_SLEEPING, psutil.STATUS_ZOMBIE) for it in family
+            )
+        return False
+
+    wait_until(all_sleep, f"process {pid} and its descendants to sleep")
+
+
 def as_user(name: str) -> tuple[str, ...]:
     """A prefix that runs a command as that user, with no process in between."""
     return ("setpriv", f"--reuid={name}", f"--regid={pwd.getpwnam(name).pw_gid}", "--clear-groups")

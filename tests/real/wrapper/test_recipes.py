@@ -14,6 +14,7 @@ from support import LAMEDUCK, accepts, free_port, spring, wait_until
 from support.held import HeldWork
 from support.manual import recipe
 from support.namespace import AS_PID_1, signal_pid_1
+from support.process import wait_until_settled
 
 SERVERS = {
     "Tomcat": tomcat,
@@ -42,6 +43,7 @@ def test_a_drain_saves_the_request_that_the_router_of_uwsgi_would_cut(processes)
     server = uwsgi(processes, listen="--http")
     container = server.start(processes, *AS_PID_1, LAMEDUCK, "--grace=60s", "--drain")
     request = HeldWork(processes, server.client)
+    wait_until_settled(container.pid)
     signal_pid_1(container, signal.SIGTERM)
 
     assert request.outlasts_countdown(container)

@@ -13,6 +13,7 @@ from servers.uwsgi import GRACEFUL_TERM, MASTER, uwsgi
 from support import LAMEDUCK
 from support.held import HeldWork
 from support.namespace import AS_A_POD, PROMPT_SECONDS, signal_pid_1
+from support.process import wait_until_settled
 from support.reports import reports
 
 SERVERS = {
@@ -39,6 +40,7 @@ def request_stop_in_flight(processes, make_server, *words):
     server = make_server(processes)
     container = server.start(processes, *AS_A_POD, LAMEDUCK, *words)
     request = HeldWork(processes, server.client)
+    wait_until_settled(container.pid)
     signal_pid_1(container, signal.SIGTERM)
     return container, request
 
@@ -70,7 +72,7 @@ def test_it_does_when_stop_is_given_the_script(processes, name):
     server = SERVERS[name][0](processes)
     script = server.start(processes, *SCRIPTS["no trap"])
     request = HeldWork(processes, server.client)
-    processes.adopt(script.pid)
+    wait_until_settled(processes.adopt(script.pid))
 
     assert_finishes(processes.start(LAMEDUCK, "stop", script.pid), request)
 

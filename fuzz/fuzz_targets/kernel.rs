@@ -1,8 +1,8 @@
 //! What `/proc` says of sockets and threads, and the patterns that pick threads.
 #![no_main]
 
-use lameduck::inspect::{sock_diag, tcp_table, unix_sockets};
 use lameduck::inspect::threads::{Glob, is_untimed_wait};
+use lameduck::inspect::{sock_diag, tcp_table, unix_sockets};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let text = String::from_utf8_lossy(bytes);

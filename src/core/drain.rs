@@ -11,8 +11,8 @@ use super::timing::{Time, fires};
 const QUIET: Duration = Duration::from_millis(100);
 /// With `QUIET`, this keeps the stop signal within 150 ms of the last connection.
 const INTERVAL: Duration = Duration::from_millis(25);
-/// How long a replaced service has to close its busy keep-alive connections by itself, as Tomcat
-/// does after 100 requests. No way of ending them from outside is as safe.
+/// How long a replaced service has to close its busy keep-alive connections by itself. No way of
+/// ending them from outside is as safe.
 const KEEP_ALIVE_PATIENCE: Duration = Duration::from_secs(4);
 
 #[derive(Default)]

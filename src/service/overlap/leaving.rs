@@ -73,6 +73,10 @@ impl Leaving {
         let Some(idle_ms) = self.idle_ms else {
             return Ok(connections.into_iter().next());
         };
+        // A JVM takes longer to close than an answer can be held, and Tomcat ends a busy connection
+        // by itself, after 100 requests.
+        let is_jvm = |pid: &Pid| procfs::name(*pid).is_some_and(|name| name == "java");
+        let holds_answers = holds_answers && !pids.iter().any(is_jvm);
         let keeps_asking = |socket: &Socket| {
             let activity = socket.activity.filter(|it| holds_answers && it.data_segments_out > 0);
             activity.is_some_and(|it| u64::from(it.last_data_received) < idle_ms)
@@ -161,7 +165,7 @@ impl Leaving {
 }
 
 /// A server that handles TERM ends a connection best with a request in flight, by answering
-/// `Connection: close`. Go, node and the JVM catch it either way, and are known by catching SEGV.
+/// `Connection: close`. Go and node catch it either way, and are known by catching SEGV.
 fn has_own_handler(pid: Pid) -> bool {
     let caught = procfs::status(pid).ok().and_then(|status| status.caught);
     caught.is_some_and(|it| it.contains(Signal::TERM) && !it.contains(Signal::SEGV))

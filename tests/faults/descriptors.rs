@@ -118,17 +118,21 @@ fn with_few_descriptors_a_search_finds_the_wrapper_or_fails() {
         let is_enough = |limit| {
             let line = |verb| format!("prlimit --nofile={limit} lameduck {verb} {selector}");
             let (status, stop) = (run(&line("status")), run(&line("stop")));
+            match limit >= LEAST_FOR_STOP {
+                true => status.exits(0).prints("under wrapper"),
+                false => status.exits(4).says("too many open files"),
+            };
             if stop.status.success() {
-                status.exits(0).prints("under wrapper");
                 return true;
             }
-            status.exits(4).says("too many open files");
             stop.exits(1).says("too many open files");
             app.has_got(&[]);
             assert!(files::exists("app.pid"));
             false
         };
-        assert_eq!((4..=12).find(|limit| is_enough(*limit)), Some(LEAST_FOR_STOP), "{selector}");
+        // With a pid file, `stop` also holds the lock by which commands take turns.
+        let least = LEAST_FOR_STOP + u8::from(selector.starts_with("--pidfile"));
+        assert_eq!((4..=12).find(|limit| is_enough(*limit)), Some(least), "{selector}");
         assert_eq!(app.signals(), ["QUIT"], "{selector}");
         assert!(!app.is_alive());
     }

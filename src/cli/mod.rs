@@ -16,7 +16,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, FromArgMatches};
 use log::LevelFilter;
-pub(crate) use settings::{Start, StopOptions, Wrapper};
+pub(crate) use settings::{Start, StopOptions, WrapperConfig};
 pub(crate) use tree::Verb;
 pub use tree::documented;
 
@@ -27,7 +27,7 @@ use crate::{sys, text};
 
 /// What lameduck was asked to do.
 pub(crate) enum Config {
-    Run(Wrapper),
+    Run(WrapperConfig),
     Stop(Selector, StopOptions),
     Start(Start),
     Restart(Start),

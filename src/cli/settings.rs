@@ -7,14 +7,15 @@ use super::values::{Rewrite, c_string, here};
 use super::{commands, options};
 use crate::core::{Drain, Dump, Grace, Plan, Relay};
 use crate::error::{Error, Result, describe};
-use crate::hook::{Hook, runner};
+use crate::hook::Hook;
+use crate::hook::runner::HookSettings;
 use crate::report::summary::Summary;
 use crate::runtime::{Settings, Startup};
 use crate::service::{ChildSettings, Launch};
 use crate::signal::{Signal, SignalSet};
 use crate::{duration, text};
 
-pub struct Wrapper {
+pub struct WrapperConfig {
     pub shutdown: Settings,
     pub launch: Launch,
     pub child: ChildSettings,
@@ -23,7 +24,7 @@ pub struct Wrapper {
 }
 
 pub struct Start {
-    pub wrapper: Wrapper,
+    pub wrapper: WrapperConfig,
     pub pid_file: PathBuf,
     pub log: PathBuf,
     pub overlap: bool,
@@ -36,7 +37,7 @@ pub struct StopOptions {
     pub strict: bool,
 }
 
-pub fn run(options: commands::Run) -> Result<Wrapper> {
+pub fn run(options: commands::Run) -> Result<WrapperConfig> {
     let mut wrapper = wrapper(options.wrapper, true)?;
     if wrapper.shutdown.plan.holds_back() && wrapper.shutdown.plan.grace == Grace::Default {
         return Err(Error::usage(
@@ -48,7 +49,7 @@ pub fn run(options: commands::Run) -> Result<Wrapper> {
     child.warn_on_reap = options.warn_on_reap;
     child.death_signal = options.parent_death_signal;
     child.relay.named = child.death_signal.into_iter().fold(child.relay.named, SignalSet::with);
-    Ok(Wrapper { remap_exit: options.remap_exit, ..wrapper })
+    Ok(WrapperConfig { remap_exit: options.remap_exit, ..wrapper })
 }
 
 pub fn start(options: commands::Start) -> Result<Start> {
@@ -85,7 +86,7 @@ pub fn stop(options: commands::Stop) -> Result<StopOptions> {
     Ok(StopOptions { shutdown, strict: options.strict })
 }
 
-fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wrapper> {
+fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<WrapperConfig> {
     if options.command.is_empty() {
         return Err(Error::usage("no COMMAND to run was given; see lameduck --help"));
     }
@@ -93,7 +94,7 @@ fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wra
     let hooks = shutdown.stop_hooks.len() + options.post_start.len();
     // A wrapper leaves the directory that it was started in.
     shutdown.hooks.directory = (hooks > 0 || options.ready.is_some()).then(|| c_string(here()));
-    Ok(Wrapper {
+    Ok(WrapperConfig {
         child: ChildSettings {
             relay: relay(&options.stop_on, options.rewrite, &shutdown)?,
             follow: options.follow,
@@ -155,7 +156,7 @@ fn shutdown(options: options::Shutdown, summary_follows_links: bool) -> Result<S
         stop_hooks: [options.pre_stop, options.post_stop].concat(),
         progress: options.progress,
         only_main: false,
-        hooks: runner::Settings {
+        hooks: HookSettings {
             timeout: options.hook_timeout,
             directory: None,
             environment: inherited_environment,

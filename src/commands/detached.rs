@@ -11,7 +11,7 @@ use crate::core::{Ending, Named};
 use crate::duration;
 use crate::error::{Error, Result, describe};
 use crate::inspect::procfs;
-use crate::pidfile::{Claim, Claimed, Identity, Outcome};
+use crate::pidfile::{Claim, Claimed, Identity, LastRun};
 use crate::report::{self, Event};
 use crate::runtime::Milestone;
 use crate::service::detach::{Answer, Caller};
@@ -94,7 +94,7 @@ fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Res
                 if verdict.is_worth_telling() { String::new() } else { format!(": {words}") };
             report::emit(&Event::Dated(&format!("ended at {date}{news}")));
             recorder.update(|record| {
-                record.verdict = Some(Outcome::new(verdict, format!("{words}; ended at {date}")))
+                record.verdict = Some(LastRun::new(verdict, format!("{words}; ended at {date}")))
             });
         }
     });

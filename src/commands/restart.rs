@@ -5,10 +5,11 @@ use super::stop::{self, Stopped};
 use crate::cli::Start;
 use crate::error::{Error, Result};
 use crate::inspect::process::Process;
+use crate::inspect::tree::family;
 use crate::pidfile::{self, Generation, Turn};
 use crate::service::background::{self, Role};
 use crate::service::overlap::{Previous, locks};
-use crate::service::target::{self, Selection, Selector, Target, family};
+use crate::service::target::{self, Selection, Selector, Target};
 use crate::service::{Link, log, proof};
 use crate::text;
 

@@ -3,45 +3,47 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use crate::cli::{Verb, Wrapper};
+use crate::cli::{Verb, WrapperConfig};
 use crate::core::{Ending, Verdict};
 use crate::error::{Error, Kind, Result};
 use crate::report::{self, Event};
 use crate::runtime::{self, Milestone};
 use crate::service::{Child, Launch};
-use crate::sys;
+use crate::sys::fd;
 
 /// A command that fails this soon may never have run at all.
 const FALSE_START: Duration = Duration::from_secs(3);
 
-pub fn main(settings: Wrapper) -> Result<u8> {
-    let code = match spawn(&settings) {
-        Ok(child) => {
-            sys::fd::close_inherited(child.descriptor());
-            match supervise(child, &settings, &mut |_| {}).exit_code {
-                Some(code) => code,
-                None => return Ok(Kind::Failed.wrapper_code()),
-            }
-        }
+pub fn main(settings: WrapperConfig) -> Result<u8> {
+    let remap = |code| if settings.remap_exit.contains(&code) { 0 } else { code };
+    match spawn(&settings) {
+        Ok(child) => fd::keep_only(child.descriptor(), || {
+            let code = supervise(child, &settings, &mut |_| {}).exit_code;
+            report::flush();
+            std::process::exit(code.map_or(Kind::Failed.wrapper_code(), remap).into())
+        }),
         // As in tini, `-e 127` covers a command that is not found.
         Err(error) if matches!(error.kind, Kind::CommandNotFound | Kind::CommandNotRunnable) => {
             explain(&error, &settings.launch);
-            error.kind.wrapper_code()
+            Ok(remap(error.kind.wrapper_code()))
         }
-        Err(error) => return Err(error),
-    };
-    Ok(if settings.remap_exit.contains(&code) { 0 } else { code })
+        Err(error) => Err(error),
+    }
 }
 
 /// Inlined, it would leave its locals on the stack for as long as the wrapper lives.
 #[inline(never)]
-pub fn spawn(settings: &Wrapper) -> Result<Child> {
+pub fn spawn(settings: &WrapperConfig) -> Result<Child> {
     Child::spawn(&settings.launch, settings.child.clone(), &settings.shutdown.plan)
 }
 
 /// Stays with the service until it is gone and the post-stop hooks have run. The verdict has no
 /// exit code if lameduck itself has failed.
-pub fn supervise(child: Child, settings: &Wrapper, tell: &mut dyn FnMut(Milestone)) -> Verdict {
+pub fn supervise(
+    child: Child,
+    settings: &WrapperConfig,
+    tell: &mut dyn FnMut(Milestone),
+) -> Verdict {
     let (began, origin) = (Instant::now(), std::env::current_dir().ok());
     // A directory that we held could not be unmounted.
     let _ = std::env::set_current_dir("/");

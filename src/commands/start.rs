@@ -11,7 +11,7 @@ use crate::core::Named;
 use crate::error::{Error, Result};
 use crate::pidfile::{self, Turn};
 use crate::report::{self, Event};
-use crate::service::detach::{self, Answer, Detached, Side};
+use crate::service::detach::{self, Answer, Detached};
 use crate::service::log::Log;
 use crate::service::overlap::{self, Group, Previous};
 use crate::text;
@@ -69,18 +69,10 @@ pub fn check(settings: &Start) -> Result<()> {
 
 /// Forks the wrapper, and gives the settings back. No thread may have been started yet.
 pub fn prepare(settings: Start) -> Result<(Prepared, Start)> {
-    match detach::fork(&settings.log)? {
-        Side::Caller(wrapper) => {
-            let startup = &settings.wrapper.startup;
-            let (has_check, has_post_start) =
-                (startup.ready.is_some(), !startup.post_start.is_empty());
-            Ok((
-                Prepared { wrapper, log: settings.log.clone(), has_check, has_post_start },
-                settings,
-            ))
-        }
-        Side::Wrapper(caller, previous) => detached::main(settings, previous, caller),
-    }
+    let (log, startup) = (settings.log.clone(), &settings.wrapper.startup);
+    let (has_check, has_post_start) = (startup.ready.is_some(), !startup.post_start.is_empty());
+    let (wrapper, settings) = detach::fork(&log, settings, detached::main)?;
+    Ok((Prepared { wrapper, log, has_check, has_post_start }, settings))
 }
 
 impl Prepared {

@@ -12,6 +12,7 @@ use super::plan::Plan;
 use super::progress::Reporter;
 use super::relay::Relay;
 use super::request::{Cause, Request};
+use super::sample::Named;
 use super::servers::Server;
 use super::service::{Context, Service, Side};
 use super::shutdown::{Phase, Shutdown};
@@ -20,7 +21,6 @@ use super::stopping::Stopping;
 use super::timing::{Time, earliest};
 use super::verdict::{self, Ending, Evidence, Failure, KillReason, Verdict};
 use super::wrappers::Wrapper;
-use crate::core::Named;
 use crate::signal::{Signal, SignalSet};
 use crate::sys::process::Status;
 

@@ -11,17 +11,17 @@ use crate::core::Time;
 use crate::error::describe;
 use crate::executable::Executable;
 use crate::sys::clock::now;
-use crate::sys::keeper::{Keeper, News};
+use crate::sys::hook_reaper::{HookReaper, News};
 use crate::sys::process::Status;
 use crate::sys::signals::wake;
 use crate::sys::spawn::{Environment, Program};
 use crate::{duration, worker};
 
 /// `Err` says why the hook failed.
-pub type Outcome = Result<(), String>;
+pub type HookResult = Result<(), String>;
 
 #[derive(Clone)]
-pub struct Settings {
+pub struct HookSettings {
     pub timeout: Duration,
     /// Where lameduck was started.
     pub directory: Option<CString>,
@@ -29,21 +29,21 @@ pub struct Settings {
 }
 
 pub struct Runner {
-    settings: Settings,
+    settings: HookSettings,
     running: Option<(Running, Time)>,
-    /// Keepers whose hook is over, and that may hold its orphans.
-    retired: Vec<Keeper>,
+    /// Reapers whose hook is over, and that may hold its orphans.
+    retired: Vec<HookReaper>,
 }
 
 enum Running {
-    Program(Keeper),
+    Program(HookReaper),
     /// A thread cannot be ended, so a cancelled call is left to its own timeout.
-    Call(Receiver<Outcome>),
+    Call(Receiver<HookResult>),
     Failed(String),
 }
 
 impl Runner {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: HookSettings) -> Self {
         Self { settings, running: None, retired: Vec::new() }
     }
 
@@ -71,9 +71,9 @@ impl Runner {
     }
 
     pub fn cancel(&mut self) {
-        if let Some((Running::Program(keeper), _)) = self.running.take() {
-            keeper.cancel();
-            self.retired.push(keeper);
+        if let Some((Running::Program(reaper), _)) = self.running.take() {
+            reaper.cancel();
+            self.retired.push(reaper);
         }
     }
 
@@ -83,25 +83,25 @@ impl Runner {
 
     pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
         let running = match &self.running {
-            Some((Running::Program(keeper), _)) => Some(keeper),
+            Some((Running::Program(reaper), _)) => Some(reaper),
             Some((Running::Call(_) | Running::Failed(_), _)) | None => None,
         };
         self.retired.iter().chain(running).map(AsFd::as_fd)
     }
 
     /// The running hook's outcome, once it has one. `readable` says which descriptors are.
-    pub fn poll(&mut self, readable: &[RawFd]) -> Option<Outcome> {
-        let news = |keeper: &mut Keeper| {
-            readable.contains(&keeper.as_fd().as_raw_fd()).then(|| keeper.read())
+    pub fn poll(&mut self, readable: &[RawFd]) -> Option<HookResult> {
+        let news = |reaper: &mut HookReaper| {
+            readable.contains(&reaper.as_fd().as_raw_fd()).then(|| reaper.read())
         };
-        self.retired.retain_mut(|keeper| !matches!(news(keeper), Some(News::KeeperEnded)));
+        self.retired.retain_mut(|reaper| !matches!(news(reaper), Some(News::ReaperEnded)));
         let (running, deadline) = self.running.as_mut()?;
         let outcome = match running {
-            Running::Program(keeper) => news(keeper).map(|news| match news {
+            Running::Program(reaper) => news(reaper).map(|news| match news {
                 News::HookEnded(Ok(Status::Exited(0))) => Ok(()),
                 News::HookEnded(Ok(status)) => Err(format!("exit {}", status.code())),
                 News::HookEnded(Err(errno)) => Err(format!("cannot be run: {}", errno.desc())),
-                News::KeeperEnded => Err("its keeper process was killed".into()),
+                News::ReaperEnded => Err("its reaper process was killed".into()),
             }),
             Running::Call(answer) => answer.try_recv().ok(),
             Running::Failed(cause) => Some(Err(format!("cannot be started: {cause}"))),
@@ -136,11 +136,11 @@ impl Runner {
             directory: self.settings.directory.as_deref(),
             ..Program::default()
         };
-        Keeper::start(&program, silent).map(Running::Program)
+        HookReaper::start(&program, silent).map(Running::Program)
     }
 }
 
-fn call(job: impl FnOnce() -> Outcome + Send + 'static) -> std::io::Result<Running> {
+fn call(job: impl FnOnce() -> HookResult + Send + 'static) -> std::io::Result<Running> {
     let (answer, receiver) = mpsc::channel();
     worker::spawn(move || {
         if answer.send(job()).is_ok() {

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use nix::unistd::Pid;
 
+use super::network::Network;
 use super::ports::sockets_of;
-use super::sockets::{Network, OPEN};
+use super::socket::OPEN;
 use crate::core::Member;
 
 /// Fills in `listens` and `clients`.
@@ -30,7 +31,7 @@ pub fn describe(members: &mut [&mut Member]) {
     } else {
         network.sockets(OPEN, None, false).unwrap_or_default()
     };
-    let is_local = |socket: &&super::sockets::Socket| {
+    let is_local = |socket: &&super::socket::Socket| {
         let peer = socket.remote.ip().to_canonical();
         peer.is_loopback() || peer == socket.local.ip().to_canonical()
     };

@@ -5,7 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use super::sockets::{Activity, ESTABLISHED, Network, Socket};
+use super::network::Network;
+use super::socket::{Activity, ESTABLISHED, Socket};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {

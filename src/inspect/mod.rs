@@ -3,7 +3,6 @@
 //! Reading `/proc` can be slow or block, so a shutdown calls these from worker threads.
 
 pub(crate) mod activity;
-mod blind;
 pub(crate) mod census;
 mod clean_up;
 mod connections;
@@ -13,7 +12,9 @@ pub(crate) mod idle;
 mod jobs;
 pub mod jvm;
 pub(crate) mod main_files;
+pub(crate) mod network;
 pub(crate) mod oom;
+mod pid_scan;
 pub(crate) mod platform;
 pub(crate) mod ports;
 pub(crate) mod process;
@@ -21,7 +22,7 @@ pub(crate) mod procfs;
 pub(crate) mod program;
 pub(crate) mod sample;
 pub mod sock_diag;
-pub(crate) mod sockets;
+pub(crate) mod socket;
 pub mod tcp_table;
 pub mod threads;
 pub(crate) mod traffic;

@@ -7,8 +7,9 @@ use std::net::{Ipv6Addr, SocketAddr};
 use nix::errno::Errno;
 use nix::unistd::Pid;
 
+use super::network::Network;
 use super::procfs;
-use super::sockets::{Network, OPEN, Socket};
+use super::socket::{OPEN, Socket};
 use crate::sys::kill;
 
 /// Each dump walks the kernel's whole table, so for more ports one unfiltered dump is cheaper.

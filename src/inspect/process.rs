@@ -251,7 +251,7 @@ pub fn check_room_to_search() -> Result<()> {
         .map_err(|errno| Error::os("cannot look for the service", errno))
 }
 
-/// A wrapper makes its own helpers (keepers, the sentinel) with no exit signal.
+/// A wrapper makes its own helpers (reapers, the probe) with no exit signal.
 pub fn is_helper(stat: &Stat) -> bool {
     stat.exit_signal == Some(0)
 }

@@ -11,7 +11,7 @@ use nix::sys::socket::{
     AddressFamily, NetlinkAddr, SockFlag, SockProtocol, SockType, bind, socket,
 };
 
-use super::sockets::{Activity, OPEN, Socket, States};
+use super::socket::{Activity, OPEN, Socket, States};
 
 /// The largest batch that the kernel sends.
 const BATCH_BYTES: usize = 32 * 1024;

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 
-pub use super::sockets::Socket;
+pub use super::socket::Socket;
 
 /// Headings, and any other line that is no socket, are passed over.
 pub fn parse(text: &str) -> Vec<Socket> {

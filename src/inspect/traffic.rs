@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 use super::idle::{Class, classify, first_owing};
 use super::ports::{Ports, held_by};
 use super::sock_diag::{Closings, Link};
-use super::sockets::Socket;
+use super::socket::Socket;
 use super::unix_sockets::UnixSockets;
 use crate::error::describe;
 

@@ -7,7 +7,7 @@ use nix::sys::resource::{Resource, getrlimit};
 use nix::unistd::Pid;
 
 use super::process::{Process, is_helper};
-use super::{blind, clean_up, procfs};
+use super::{clean_up, pid_scan, procfs};
 use crate::core::{Member, Role, Time};
 use crate::sys::process::is_child;
 
@@ -49,7 +49,7 @@ pub fn walk(scope: &Scope, visit: &mut dyn FnMut(&mut Process)) -> Found {
     let Err(error) = procfs::check().and_then(|()| walk.all(scope)) else {
         return walk.found;
     };
-    let processes = blind::find(&scope.known, scope.own, walk.pidfds_left > 0, walk.visit);
+    let processes = pid_scan::find(&scope.known, scope.own, walk.pidfds_left > 0, walk.visit);
     Found { processes, has_grown: false, gap: Some(error) }
 }
 
@@ -220,4 +220,10 @@ pub fn ancestors(pid: Pid) -> impl Iterator<Item = Pid> {
         procfs::stat(*pid).ok().filter(|it| it.ppid > 0).map(|it| Pid::from_raw(it.ppid))
     };
     std::iter::successors(parent(&pid), parent)
+}
+
+/// These processes and all their descendants.
+pub fn family<'a>(heads: impl IntoIterator<Item = &'a Process>) -> Vec<Pid> {
+    let scope = Scope { known: heads.into_iter().cloned().collect(), ..Scope::default() };
+    walk(&scope, &mut |_| {}).processes.iter().map(Process::pid).collect()
 }

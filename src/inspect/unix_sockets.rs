@@ -5,8 +5,8 @@ use std::io;
 
 use nix::unistd::Pid;
 
+use super::network::Network;
 use super::ports::held_by;
-use super::sockets::Network;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Row {

@@ -12,7 +12,8 @@ use std::time::{Duration, Instant};
 use nix::unistd::{Pid, geteuid};
 
 use super::file::{Snapshot, is_at, next_state, parse, with_suffix};
-use super::lookup::{Found, State, next_generation};
+use super::foreign::Found;
+use super::lookup::{State, next_generation};
 use super::record::{Identity, RecordFile};
 use super::recorder::Recorder;
 use super::{copy, survivors};

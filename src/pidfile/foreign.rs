@@ -8,7 +8,6 @@ use nix::unistd::Pid;
 
 use super::copy;
 use super::file::{self, Snapshot};
-use super::lookup::Found;
 use crate::error::{Error, Result};
 use crate::inspect::process::{Identity, Process};
 use crate::inspect::procfs;
@@ -18,6 +17,15 @@ use crate::{duration, text};
 
 /// File times can be this coarse.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
+
+pub enum Found {
+    /// For each generation its wrapper, or its topmost processes if it has none.
+    Running(Vec<Process>),
+    /// The file names nothing that runs, for this reason.
+    Stale(String),
+    /// There is no pid file. If a wrapper left a verdict, this is it.
+    Absent(Option<String>),
+}
 
 /// The service runs if any of the file's pids does.
 pub(super) fn judge(file: &Snapshot) -> Result<Found> {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use nix::unistd::Pid;
 
 use super::file::{self, Snapshot, check_owner, next_state};
+use super::foreign::Found;
 use super::record::{Record, RecordFile};
 use super::{copy, foreign, survivors};
 use crate::core::Ending;
@@ -27,15 +28,6 @@ const START_PATIENCE: Duration = Duration::from_secs(2);
 pub struct Lookup {
     pub found: Found,
     pub files: Files,
-}
-
-pub enum Found {
-    /// For each generation its wrapper, or its topmost processes if it has none.
-    Running(Vec<Process>),
-    /// The file names nothing that runs, for this reason.
-    Stale(String),
-    /// There is no pid file. If a wrapper left a verdict, this is it.
-    Absent(Option<String>),
 }
 
 /// Under `--overlap` a service has two of these for a while.

@@ -43,7 +43,7 @@ pub struct Record {
     pub(crate) grace_ms: Option<u64>,
     /// On CLOCK_MONOTONIC.
     pub(crate) deadline_ms: Option<u64>,
-    pub(crate) verdict: Option<Outcome>,
+    pub(crate) verdict: Option<LastRun>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,7 +54,7 @@ pub struct Identity {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outcome {
+pub struct LastRun {
     pub outcome: Ending,
     pub exit_code: Option<u8>,
     pub killed_by: Option<Killer>,
@@ -92,7 +92,7 @@ impl Identity {
     }
 }
 
-impl Outcome {
+impl LastRun {
     pub fn new(verdict: &Verdict, message: String) -> Self {
         Self {
             outcome: verdict.ending,
@@ -189,7 +189,7 @@ mod tests {
 
     #[test]
     fn a_version_1_record_opens_whole() {
-        let verdict = Outcome {
+        let verdict = LastRun {
             outcome: Ending::Killed,
             exit_code: Some(137),
             killed_by: Some(Killer::Lameduck),

@@ -2,18 +2,15 @@
 
 use std::env;
 use std::io::stderr;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use nix::unistd::{getpgrp, tcgetpgrp};
 use terminal_size::terminal_size_of;
 
-use super::{style, text, writer};
+use super::style::style;
+use super::{text, writer};
 use crate::core::Progress;
 
 const BAR_CELLS: usize = 20;
-const ERASE: &str = "\r\x1b[K";
-
-static IS_DRAWN: AtomicBool = AtomicBool::new(false);
 
 pub struct LiveLine {
     colour: bool,
@@ -33,7 +30,7 @@ impl LiveLine {
         let columns = terminal_size_of(stderr()).map_or(80, |(width, _)| usize::from(width.0)) - 1;
         let cells = BAR_CELLS.min(columns / 4);
         let mut room = columns;
-        let mut line = String::from(ERASE);
+        let mut line = String::new();
         if let Some(left) = progress.left.filter(|_| cells > 0) {
             let used = progress.elapsed.div_duration_f64(progress.elapsed + left);
             let filled = ((used * cells as f64) as usize).min(cells);
@@ -50,12 +47,6 @@ impl LiveLine {
             room = room.checked_sub(if character.is_ascii() { 1 } else { 2 })?;
             Some(character)
         }));
-        IS_DRAWN.store(true, Ordering::Relaxed);
-        writer::send(line.into());
+        writer::send_live(line.as_bytes());
     }
-}
-
-/// What to write first, so that a report replaces the live line.
-pub(super) fn erase() -> &'static str {
-    if IS_DRAWN.swap(false, Ordering::Relaxed) { ERASE } else { "" }
 }

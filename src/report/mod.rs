@@ -4,6 +4,7 @@ mod event;
 mod json;
 mod live;
 mod notice;
+mod style;
 pub mod summary;
 pub mod systemd;
 mod text;
@@ -14,6 +15,7 @@ use std::sync::OnceLock;
 
 pub use event::{Event, State, Status};
 pub use live::LiveLine;
+pub use style::{Style, style};
 pub use text::verdict_message;
 pub use writer::flush;
 
@@ -21,20 +23,11 @@ use crate::core::Notice;
 
 type Copier = Box<dyn Fn(&str, bool) + Send + Sync>;
 
-static STYLE: OnceLock<Style> = OnceLock::new();
 static COPIER: OnceLock<Copier> = OnceLock::new();
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Style {
-    pub json: bool,
-    /// Only warnings, errors and the verdict of a shutdown that went badly.
-    pub quiet: bool,
-    pub log_level: Option<log::LevelFilter>,
-}
 
 /// Sets the style of every later report.
 pub fn configure(style: Style) {
-    let _ = STYLE.set(style);
+    let _ = style::STYLE.set(style);
     if let Some(level) = style.log_level {
         let _ = env_logger::Builder::new()
             .filter_module("lameduck", level)
@@ -47,14 +40,10 @@ pub fn configure(style: Style) {
     }
 }
 
-pub fn style() -> Style {
-    STYLE.get().copied().unwrap_or_default()
-}
-
 /// Queues an event for stderr. Never blocks.
 pub fn emit(event: &Event) {
     if !style().quiet || event.outlives_quiet() {
-        writer::send(format!("{}{}", live::erase(), line(event)).into());
+        writer::send_line(line(event).as_bytes());
     }
 }
 

@@ -4,7 +4,7 @@
 use std::io::{self, Write, stderr};
 use std::os::fd::AsFd;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use nix::errno::Errno;
@@ -16,14 +16,28 @@ use crate::worker::{Worker, is_loop_thread};
 const MOST_QUEUED_BYTES: usize = 256 * 1024;
 /// How long an exit waits for stderr to take the last lines.
 const FLUSH_PATIENCE: Duration = Duration::from_millis(300);
+const ERASE: &[u8] = b"\r\x1b[K";
 
+static IS_LIVE: AtomicBool = AtomicBool::new(false);
 static WORKER: LazyLock<Worker> = LazyLock::new(Worker::default);
 static QUEUED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// The same queue, for env_logger.
 pub struct Queue;
 
-pub fn send(bytes: Vec<u8>) {
+/// It replaces a live line.
+pub fn send_line(line: &[u8]) {
+    let erase = if IS_LIVE.swap(false, Ordering::Relaxed) { ERASE } else { b"" };
+    send([erase, line].concat());
+}
+
+/// A line that stays only until the next.
+pub fn send_live(line: &[u8]) {
+    IS_LIVE.store(true, Ordering::Relaxed);
+    send([ERASE, line].concat());
+}
+
+fn send(bytes: Vec<u8>) {
     if QUEUED_BYTES.load(Ordering::Relaxed) < MOST_QUEUED_BYTES {
         QUEUED_BYTES.fetch_add(bytes.len(), Ordering::Relaxed);
         WORKER.run(move || {
@@ -57,7 +71,7 @@ fn write(mut bytes: &[u8], patience: PollTimeout) {
 
 impl Write for Queue {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        send([super::live::erase().as_bytes(), bytes].concat());
+        send_line(bytes);
         Ok(bytes.len())
     }
 

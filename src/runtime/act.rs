@@ -7,7 +7,7 @@ use nix::unistd::Pid;
 use super::{Milestone, Runtime};
 use crate::core::{Action, AtZero, Entry, Event, HookId, Named, Notice, Verdict};
 use crate::duration;
-use crate::hook::runner::Outcome;
+use crate::hook::runner::HookResult;
 use crate::inspect::procfs;
 use crate::inspect::tree::Scope;
 use crate::report::{self, LiveLine, systemd};
@@ -183,7 +183,7 @@ impl Runtime<'_> {
     }
 
     /// Reports a failure. True if the hook has passed.
-    pub(super) fn hook_ended(&mut self, id: HookId, mut outcome: Outcome) -> bool {
+    pub(super) fn hook_ended(&mut self, id: HookId, mut outcome: HookResult) -> bool {
         if id == HookId::Ready && outcome.is_ok() {
             (self.tell)(Milestone::Passed(&mut outcome));
         }

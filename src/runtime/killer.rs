@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
-use super::observer::Reporter;
+use super::observer::Findings;
 use crate::core::{Event, Watch};
 use crate::inspect::process::Process;
 use crate::inspect::tree::Scope;
@@ -23,7 +23,7 @@ const HEADWAY: Duration = Duration::from_micros(500);
 
 pub struct Killer {
     worker: Worker,
-    reporter: Reporter,
+    findings: Findings,
     /// The signal of each watch, and whether somebody has taken it on.
     watches: Vec<(Pid, Signal, Arc<AtomicBool>)>,
     /// Once the kill has begun: the other threads' CPU time at the last headway.
@@ -32,10 +32,10 @@ pub struct Killer {
 }
 
 impl Killer {
-    pub fn new(reporter: Reporter) -> Self {
+    pub fn new(findings: Findings) -> Self {
         Self {
             worker: Worker::default(),
-            reporter,
+            findings,
             watches: Vec::new(),
             cpu_time: None,
             kills_children: false,
@@ -52,7 +52,7 @@ impl Killer {
     }
 
     pub fn watch(&mut self, plan: Watch, members: &Members) {
-        let (is_taken, reporter) = (Arc::new(AtomicBool::new(false)), self.reporter.clone());
+        let (is_taken, findings) = (Arc::new(AtomicBool::new(false)), self.findings.clone());
         self.watches.push((plan.target, plan.signal, is_taken.clone()));
         let [target, parent] = [plan.target, plan.parent].map(|pid| members.get(pid).cloned());
         let children = members.select(&plan.children);
@@ -61,7 +61,7 @@ impl Killer {
                 let target = target.filter(|_| !is_taken.swap(true, Ordering::Relaxed));
                 target.inspect(|target| send::logged(target, plan.signal, None)).is_some()
             };
-            reporter.event(Event::Watched(watch::reaction(parent.as_ref(), &children, send)));
+            findings.event(Event::Watched(watch::reaction(parent.as_ref(), &children, send)));
         });
     }
 
@@ -101,12 +101,12 @@ impl Killer {
     }
 
     pub fn sweep(&self, scope: Scope) {
-        let reporter = self.reporter.clone();
+        let findings = self.findings.clone();
         self.worker.run(move || {
             let began = Stopwatch::start();
             let found = sweep::kill(scope.clone());
             let cost = began.cost();
-            reporter.processes(&scope, found, move |tree| Event::Swept { tree, cost });
+            findings.processes(&scope, found, move |tree| Event::Swept { tree, cost });
         });
     }
 

@@ -113,7 +113,7 @@ impl<'a> Runtime<'a> {
             interrupts: None,
             links: Vec::new(),
             waiter,
-            killer: Killer::new(observer.reporter()),
+            killer: Killer::new(observer.findings()),
             observer,
             hooks: Runner::new(settings.hooks.clone()),
             running_hook: None,

@@ -38,11 +38,11 @@ pub enum Finding {
 
 /// The way from another thread to the loop.
 #[derive(Clone)]
-pub struct Reporter(Sender<Finding>);
+pub struct Findings(Sender<Finding>);
 
 pub struct Observer {
-    reporter: Reporter,
-    findings: Receiver<Finding>,
+    findings: Findings,
+    inbox: Receiver<Finding>,
     surveys: Worker,
     drains: Worker,
     samples: Worker,
@@ -56,7 +56,7 @@ pub struct Observer {
     pub holds_answers: bool,
 }
 
-impl Reporter {
+impl Findings {
     pub fn event(&self, event: Event) {
         self.send(Finding::Event(event));
     }
@@ -80,11 +80,11 @@ impl Reporter {
 
 impl Observer {
     pub fn new() -> Self {
-        let (sender, findings) = mpsc::channel();
+        let (sender, inbox) = mpsc::channel();
         let (surveys, drains, samples, dumps, ports, given_ports, drain) = Default::default();
         Self {
-            reporter: Reporter(sender),
-            findings,
+            findings: Findings(sender),
+            inbox,
             surveys,
             drains,
             samples,
@@ -97,25 +97,25 @@ impl Observer {
         }
     }
 
-    pub fn reporter(&self) -> Reporter {
-        self.reporter.clone()
+    pub fn findings(&self) -> Findings {
+        self.findings.clone()
     }
 
     pub fn next(&self) -> Option<Finding> {
-        self.findings.try_recv().ok()
+        self.inbox.try_recv().ok()
     }
 
     /// The list goes out first: a command line can hang where the rest of `/proc` answers.
     pub fn survey(&self, scope: Scope) {
-        self.run(&self.surveys, move |reporter| {
+        self.run(&self.surveys, move |findings| {
             let began = Stopwatch::start();
             let found = tree::walk(&scope, &mut |_| {});
             let listed = Scope { known: found.processes.clone(), ..Scope::default() };
-            reporter.processes(&scope, found, Event::Listed);
+            findings.processes(&scope, found, Event::Listed);
             let mut processes = listed.known.clone();
             describe::all(&mut processes);
             let cost = began.cost();
-            reporter.processes(&listed, Found { processes, ..Found::default() }, move |tree| {
+            findings.processes(&listed, Found { processes, ..Found::default() }, move |tree| {
                 Event::Surveyed { tree, cost }
             });
         });
@@ -124,11 +124,11 @@ impl Observer {
     pub fn find_ports(&mut self, given: Vec<u16>, processes: Vec<Member>) {
         let (shared, mut ports) = (self.ports.clone(), Ports::new(&given));
         self.given_ports = given;
-        self.run(&self.drains, move |reporter| {
+        self.run(&self.drains, move |findings| {
             // A drain meets the same error again, and reports it.
             let _ = ports.find(&pids(&processes));
             *lock(&shared) = ports;
-            reporter.event(Event::PortsFound);
+            findings.event(Event::PortsFound);
         });
     }
 
@@ -144,14 +144,14 @@ impl Observer {
             (plan.clone(), Arc::new(Mutex::new(drain::Drain::new(plan, ports, attach::ask))))
         });
         let reader = reader.clone();
-        self.run(&self.drains, move |reporter| {
+        self.run(&self.drains, move |findings| {
             let own = leaving.map(|it| lock(&it).read(&pids(&processes), holds_answers));
             if let Some(reading) = own.filter(|reading| reading.is_busy) {
-                return reporter.event(Event::DrainRead(reading));
+                return findings.event(Event::DrainRead(reading));
             }
             let (reading, warnings) = lock(&reader).read(&processes);
             warnings.iter().for_each(|warning| report::warn(warning));
-            reporter.event(Event::DrainRead(reading));
+            findings.event(Event::DrainRead(reading));
         });
     }
 
@@ -159,18 +159,18 @@ impl Observer {
         let jvms = patience.map(|patience| (attach::ask as Ask, patience));
         let look = Look { most_threads: MOST_THREADS, jvms, lists: false };
         let shared = self.ports.clone();
-        self.run(&self.samples, move |reporter| {
+        self.run(&self.samples, move |findings| {
             let (began, mut ports) = (Stopwatch::start(), lock(&shared).clone());
             let census = Census::take(&processes, look);
             let waited = census.waited;
             let sample = sample::take(&processes, census, &mut ports);
             *lock(&shared) = ports;
-            reporter.event(Event::Sampled { sample, cost: began.cost() + waited });
+            findings.event(Event::Sampled { sample, cost: began.cost() + waited });
         });
     }
 
     pub fn find_dump_targets(&self, processes: Vec<Process>) {
-        self.run(&self.dumps, move |reporter| {
+        self.run(&self.dumps, move |findings| {
             let is_visible = procfs::is_ours();
             let target = |Process { member, .. }: &Process| {
                 let output = is_visible.then(|| procfs::descriptor(member.pid, 1)).flatten();
@@ -184,14 +184,14 @@ impl Observer {
                     output: output.filter(|path| path.is_absolute()).map(text::show),
                 }
             };
-            reporter.event(Event::DumpTargets(processes.iter().map(target).collect()));
+            findings.event(Event::DumpTargets(processes.iter().map(target).collect()));
         });
     }
 
-    fn run(&self, worker: &Worker, job: impl FnOnce(&Reporter) + Send + 'static) {
-        let reporter = self.reporter();
+    fn run(&self, worker: &Worker, job: impl FnOnce(&Findings) + Send + 'static) {
+        let findings = self.findings();
         worker.run(move || {
-            job(&reporter);
+            job(&findings);
             identity::restore_dumpable();
         });
     }

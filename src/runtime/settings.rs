@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use crate::core::{self, Cause, HookId, Member, Named, Plan, Request, Setup, Time, Verdict};
-use crate::hook::{Hook, runner};
+use crate::hook::Hook;
+use crate::hook::runner::{HookResult, HookSettings};
 use crate::report::LiveLine;
 use crate::report::summary::Summary;
 use crate::service::Child;
@@ -20,7 +21,7 @@ pub struct Settings {
     pub signal: Option<Signal>,
     /// The hooks that the plan names.
     pub stop_hooks: Vec<Hook>,
-    pub hooks: runner::Settings,
+    pub hooks: HookSettings,
     pub progress: Duration,
     pub summary: Option<Summary>,
     pub only_main: bool,
@@ -39,7 +40,7 @@ pub struct Startup {
 
 pub enum Milestone<'a> {
     /// The readiness check has passed. Setting an error here makes it a failure after all.
-    Passed(&'a mut runner::Outcome),
+    Passed(&'a mut HookResult),
     /// The service is ready and the post-start hooks have run, with these failures.
     Started(&'a Named, Vec<String>),
     NotReady(String),

@@ -15,13 +15,11 @@ use nix::sys::socket::{MsgFlags, recv};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{self, Pid};
 
+use super::interrupts::Interrupts;
 use crate::error::{Error, Result};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::{process, signals};
 use crate::{report, text, worker};
-
-const INTERRUPTS: SignalSet =
-    SignalSet::of(&[Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT]);
 
 pub enum Role {
     /// The worker has ended with this code.
@@ -37,7 +35,7 @@ pub fn fork(log: &Path) -> Result<Role> {
     let cannot = |error: io::Error| Error::os("cannot detach", error);
     let (mut lifeline, link) = UnixStream::pair().map_err(cannot)?;
     lifeline.write_all(&[0]).map_err(cannot)?;
-    let interrupts: SignalSet = INTERRUPTS.iter().filter(|it| !signals::is_ignored(*it)).collect();
+    let interrupts = Interrupts::signals();
     signals::reset(Signal::CHLD);
     signals::set_mask(interrupts.union(SignalSet::FROM_WRITES).with(Signal::CHLD));
     if let Some(worker) = process::fork().map_err(|errno| cannot(errno.into()))? {

@@ -10,7 +10,7 @@ use super::journal::{Journal, Link};
 use super::launch::Launch;
 use super::overlap::Sharing;
 use super::terminal::Terminal;
-use super::{send, shield};
+use super::{send, sidecars};
 use crate::core::{Ask, Entry, Grace, Meaning, Member, Named, Plan, Relay, Request, Role, Server};
 use crate::error::Result;
 use crate::inspect::main_files::MainFiles;
@@ -27,7 +27,7 @@ const NEVER_IGNORED: SignalSet =
     SignalSet::of(&[Signal::TERM, Signal::CHLD, Signal::PIPE, Signal::TTIN]);
 
 pub struct Child {
-    pub settings: Settings,
+    pub settings: ChildSettings,
     pub sharing: Option<Arc<Sharing>>,
     main: Named,
     /// Until then, its pid is ours to signal.
@@ -44,7 +44,7 @@ pub struct Child {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Settings {
+pub struct ChildSettings {
     pub relay: Relay,
     pub follow: bool,
     pub warn_on_reap: bool,
@@ -59,7 +59,7 @@ pub enum Glance {
 
 impl Child {
     /// Makes this process a wrapper with this `plan`, and starts the main process.
-    pub fn spawn(launch: &Launch, settings: Settings, plan: &Plan) -> Result<Self> {
+    pub fn spawn(launch: &Launch, settings: ChildSettings, plan: &Plan) -> Result<Self> {
         signals::set_mask(SignalSet::ALL);
         NEVER_IGNORED.union(settings.relay.named).iter().for_each(signals::reset);
         if let Some(signal) = settings.death_signal {
@@ -69,11 +69,11 @@ impl Child {
         let journal = Journal::create(&Entry::Plan(plan.clone().into()));
         signals::catch(WRAPPER_MARK);
         let called_as = Pid::this();
-        shield::raise(journal.as_ref().map(Journal::descriptor))?;
+        sidecars::leave_behind(journal.as_ref().map(Journal::descriptor))?;
         let _ = prctl::set_name(WRAPPER_NAME);
         let adopts = prctl::set_child_subreaper(true);
-        let (sentinel, summons) = Terminal::post_sentinel().unzip();
-        let pid = launch.spawn(settings.relay.default_stop_signal(), called_as, summons)?;
+        let (probe, probe_link) = Terminal::start_probe().unzip();
+        let pid = launch.spawn(settings.relay.default_stop_signal(), called_as, probe_link)?;
         if let Some(errno) = adopts.err().filter(|_| Pid::this().as_raw() != 1) {
             report::warn(&format!(
                 "cannot adopt orphans ({}), so they may be missed",
@@ -89,7 +89,7 @@ impl Child {
             is_reaped: false,
             was_suspended: false,
             heeds_platform: plan.grace == Grace::Default || platform::may_be_in_unit(),
-            terminal: Terminal::new(pid, sentinel),
+            terminal: Terminal::new(pid, probe),
             journal,
             broadcast: Broadcast::default(),
             main_files: None,
@@ -219,7 +219,7 @@ impl Child {
         match answer {
             // What falls to us from now on is a hook's, and a late sweep must not find it.
             Reaped::NoChildren => drop(prctl::set_child_subreaper(false)),
-            Reaped::NothingNew => self.terminal.check_sentinel(is_stopping),
+            Reaped::NothingNew => self.terminal.check_probe(is_stopping),
             Reaped::Child(pid, Status::Suspended(signal)) => {
                 let was_continued = self.terminal.suspended(signal, is_stopping);
                 self.was_suspended |= pid == self.pid() && !was_continued;

@@ -19,12 +19,6 @@ use super::overlap::{Group, Previous};
 use crate::error::{Error, Result};
 use crate::sys::{fd, process};
 
-pub enum Side {
-    Caller(Detached),
-    /// With the generation to run beside, which is empty but for `restart --overlap`.
-    Wrapper(Caller, Previous),
-}
-
 /// The wrapper, as `start` sees it. Dropped before `go`, it ends without having done anything.
 pub struct Detached {
     pub pid: Pid,
@@ -52,27 +46,33 @@ pub enum Answer {
     Failed(Error),
 }
 
-/// The wrapper has its output in the log, and holds none of the caller's descriptors: ssh waits
-/// for those to close.
-pub fn fork(log_path: &Path) -> Result<Side> {
+/// Returns only in the caller. The copy goes on to `wrap` with the `settings`, and with the generation
+/// to run beside, which is empty but for `restart --overlap`. It has its output in the log, and holds
+/// none of the caller's descriptors: ssh waits for those to close.
+pub fn fork<T>(
+    log_path: &Path,
+    settings: T,
+    wrap: fn(T, Previous, Caller) -> !,
+) -> Result<(Detached, T)> {
     let cannot = |error: io::Error| Error::os("cannot detach", error);
     let log = log::open(log_path)?;
     let (link, wrapper_link) = UnixStream::pair().map_err(cannot)?;
     let null = File::open("/dev/null").map_err(cannot)?;
     if let Some(pid) = process::fork().map_err(|errno| cannot(errno.into()))? {
-        return Ok(Side::Caller(Detached { pid, link: BufReader::new(link) }));
+        return Ok((Detached { pid, link: BufReader::new(link) }, settings));
     }
     let moved =
         unistd::setsid().and_then(|_| unistd::dup2_stdin(&null)).and_then(|()| log::write_to(&log));
     drop((link, null, log));
-    fd::close_inherited(Some(wrapper_link.as_raw_fd()));
-    let Some(previous) = moved.ok().and_then(|()| receive(&mut BufReader::new(&wrapper_link)))
-    else {
-        std::process::exit(1);
-    };
-    // A post-stop hook of the old service may have moved the log away.
-    let _ = log::open(log_path).map(|log| log::write_to(&log));
-    Ok(Side::Wrapper(Caller(wrapper_link), previous))
+    fd::keep_only(Some(wrapper_link.as_raw_fd()), || {
+        let Some(previous) = moved.ok().and_then(|()| receive(&mut BufReader::new(&wrapper_link)))
+        else {
+            std::process::exit(1);
+        };
+        // A post-stop hook of the old service may have moved the log away.
+        let _ = log::open(log_path).map(|log| log::write_to(&log));
+        wrap(settings, previous, Caller(wrapper_link))
+    })
 }
 
 impl Detached {

@@ -6,8 +6,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::signals;
 
-const ALL: [Signal; 4] = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT];
-
 /// While this lives, an interrupt only ends the loop's sleep. Afterwards it ends the process again.
 pub struct Interrupts {
     caught: Vec<Signal>,
@@ -17,17 +15,18 @@ pub struct Interrupts {
 
 impl Interrupts {
     /// One that is inherited as ignored, as under nohup, stays so.
+    pub fn signals() -> SignalSet {
+        let all = [Signal::INT, Signal::TERM, Signal::HUP, Signal::QUIT].into_iter();
+        all.filter(|signal| !signals::is_ignored(*signal)).collect()
+    }
+
     pub fn catch() -> Self {
         let last = Arc::default();
         let register = |signal: &Signal| {
             let number = signal.number();
             signal_hook::flag::register_usize(number, Arc::clone(&last), number as usize).is_ok()
         };
-        let caught = ALL
-            .into_iter()
-            .filter(|signal| !signals::is_ignored(*signal))
-            .filter(register)
-            .collect();
+        let caught = Self::signals().iter().filter(register).collect();
         // The loop is woken by SIGCHLD.
         signals::reset(Signal::CHLD);
         let earlier_mask = signals::set_mask(SignalSet::FROM_WRITES.with(Signal::CHLD));

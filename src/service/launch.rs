@@ -18,8 +18,8 @@ use crate::executable::Executable;
 use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::PidFd;
 use crate::sys::seccomp::PausedCalls;
-use crate::sys::sentinel::Summons;
 use crate::sys::spawn::{Environment, PidVariable, Program, Step};
+use crate::sys::terminal_probe::ProbeLink;
 use crate::sys::{env, signals};
 use crate::text;
 
@@ -64,7 +64,7 @@ impl Launch {
         &self,
         death_signal: Signal,
         called_as: Pid,
-        summons: Option<Summons>,
+        probe_link: Option<ProbeLink>,
     ) -> Result<Pid> {
         let mut environment = (self.environment)();
         let mut pid_variables = Vec::new();
@@ -89,7 +89,7 @@ impl Launch {
             env: &environment,
             pid_variables: &pid_variables,
             death_signal: Some(death_signal),
-            summons: summons.as_ref(),
+            probe_link: probe_link.as_ref(),
             ..self.program(&paths, &paused)
         };
         let mut result = program.prepare().spawn();

@@ -15,14 +15,14 @@ pub mod overlap;
 mod pipeline;
 pub mod proof;
 pub mod send;
-mod shield;
+mod sidecars;
 pub mod sweep;
 pub mod target;
 mod terminal;
 pub mod user;
 pub mod watch;
 
-pub use child::{Child, Glance, Settings as ChildSettings};
+pub use child::{Child, ChildSettings, Glance};
 pub use interrupts::Interrupts;
 pub use journal::Link;
 pub use launch::Launch;

@@ -4,27 +4,26 @@ use std::path::Path;
 
 use nix::unistd::Pid;
 
-use super::target::{Target, family};
 use crate::error::{Error, Result};
 use crate::inspect::ports::Ports;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::program::is_shell;
-use crate::inspect::tree::{self, ancestors};
+use crate::inspect::tree::{self, ancestors, family};
 
 /// Programs that only pass lines on, or feed a server its input.
 const PLUMBING: &str = "awk cat cronolog cut echo egrep gawk grep gzip jq logger mawk multilog \
     rotatelogs s6-log sed sleep split svlogd systemd-cat tail tee tr ts yes";
 
 /// Refuses a target that only reads the output of a server which is no target.
-pub fn check_not_a_filter(target: &Process, targets: &[Target]) -> Result<()> {
+pub fn check_not_a_filter(target: &Process, targets: &[Pid]) -> Result<()> {
     let mut server = None;
     let mut stages = vec![target.pid()];
     while let Some(writer) = writer_to(&stages) {
         stages.push(writer.pid());
         server = Some(writer).filter(|it| !is_plumbing(it)).or(server);
     }
-    let is_target = |it: &Process| targets.iter().any(|target| target.process.pid() == it.pid());
+    let is_target = |it: &Process| targets.contains(&it.pid());
     let Some(server) = server.filter(|it| !is_target(it)) else {
         return Ok(());
     };

@@ -9,13 +9,13 @@ use nix::unistd::Pid;
 use socket2::Socket;
 
 use super::overlap::{Sharing, mark_as_check};
-use super::target::family;
 use crate::error::{Error, Result};
 use crate::hook::Hook;
 use crate::hook::net::{Gate, resolve};
+use crate::inspect::network::Network;
 use crate::inspect::ports::held_by;
 use crate::inspect::process::Process;
-use crate::inspect::sockets::Network;
+use crate::inspect::tree::family;
 
 const REMEDY: &str = "To check through a proxy, give a command such as 'curl -fs URL'";
 

@@ -13,7 +13,7 @@ use crate::inspect::ports::{listeners_on, sockets_of};
 use crate::inspect::process::{Identity, Process, check_room_to_search};
 use crate::inspect::procfs;
 use crate::inspect::program::is_shell;
-use crate::inspect::tree::{self, Scope, ancestors, children_of};
+use crate::inspect::tree::{self, ancestors, children_of};
 use crate::pidfile::{Files, Found, Generation, Lookup, RecordFile};
 use crate::sys::kill;
 use crate::text;
@@ -75,8 +75,9 @@ impl Selection {
             Found::Running(processes) => {
                 let mut targets = resolve(processes);
                 targets.sort_by_key(|it| files.generation(it.process.pid()));
+                let pids: Vec<_> = targets.iter().map(|target| target.process.pid()).collect();
                 for target in targets.iter().filter(|it| !it.is_wrapper()) {
-                    check_not_a_filter(&target.process, &targets)?;
+                    check_not_a_filter(&target.process, &pids)?;
                 }
                 return Ok(Self { targets, pid_file: Some(files), ..Self::default() });
             }
@@ -216,12 +217,6 @@ pub fn check_stoppable(targets: &[Target]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// These processes and all their descendants.
-pub fn family<'a>(heads: impl IntoIterator<Item = &'a Process>) -> Vec<Pid> {
-    let scope = Scope { known: heads.into_iter().cloned().collect(), ..Scope::default() };
-    tree::walk(&scope, &mut |_| {}).processes.iter().map(Process::pid).collect()
 }
 
 /// PID 1, this process and its ancestors.

@@ -11,7 +11,7 @@ use nix::unistd::{Pid, getpgrp, tcgetpgrp, tcsetpgrp};
 
 use crate::signal::Signal;
 use crate::sys::process::group_exists;
-use crate::sys::sentinel::{Sentinel, Summons};
+use crate::sys::terminal_probe::{ProbeLink, TerminalProbe};
 use crate::sys::{kill, signals};
 
 pub struct Terminal {
@@ -20,7 +20,7 @@ pub struct Terminal {
     /// Who last sent the service a signal that suspends.
     cause: Cause,
     /// Only where there is a terminal.
-    sentinel: Option<Sentinel>,
+    probe: Option<TerminalProbe>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,18 +34,18 @@ enum Cause {
 
 impl Terminal {
     /// Call this before the spawn. Without a terminal there is no need for one.
-    pub fn post_sentinel() -> Option<(Sentinel, Summons)> {
-        foreground().and_then(|_| Sentinel::post().ok())
+    pub fn start_probe() -> Option<(TerminalProbe, ProbeLink)> {
+        foreground().and_then(|_| TerminalProbe::start().ok())
     }
 
-    pub fn new(group: Pid, sentinel: Option<Sentinel>) -> Self {
-        Self { group, cause: Cause::Kernel, sentinel }
+    pub fn new(group: Pid, probe: Option<TerminalProbe>) -> Self {
+        Self { group, cause: Cause::Kernel, probe }
     }
 
     /// Call this after every SIGCHLD.
-    pub fn check_sentinel(&mut self, stopping: bool) {
+    pub fn check_probe(&mut self, stopping: bool) {
         if let Some(signal @ (Signal::TTIN | Signal::TTOU)) =
-            self.sentinel.as_mut().and_then(Sentinel::suspension)
+            self.probe.as_mut().and_then(TerminalProbe::suspension)
         {
             self.suspended(signal, stopping);
         }

@@ -49,7 +49,7 @@ pub fn reaction(
     };
     let mut suspended: Vec<_> =
         children.iter().filter(|child| may_suspend(parent, child)).collect();
-    let resumer = post_resumer(parent, &suspended);
+    let resumer = start_resumer(parent, &suspended);
     suspended.retain(|child| resumer.is_some() && child.signal(Signal::STOP, None).is_ok());
     let watched = settle(parent, children, &suspended);
     let before = activity::of(parent);
@@ -184,9 +184,9 @@ fn is_daemon(process: &Process) -> bool {
 
 /// If a group loses its last tie to its session while a member is suspended, the kernel hangs up
 /// on it. The script may be that tie, so the resumer joins the group as another.
-fn post_resumer(script: &Process, children: &[&Process]) -> Option<Resumer> {
+fn start_resumer(script: &Process, children: &[&Process]) -> Option<Resumer> {
     children.first()?;
-    let resumer = Resumer::post(children.iter().filter_map(|child| child.pidfd())).ok()?;
+    let resumer = Resumer::start(children.iter().filter_map(|child| child.pidfd())).ok()?;
     let session = |pid: Option<Pid>| getsid(Some(pid?)).ok();
     let (group, own) = (script.member.group?, session(Some(script.pid())));
     let has_no_tie = own == Some(group) || own != session(script.member.parent);

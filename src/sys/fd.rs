@@ -1,5 +1,6 @@
 //! Descriptors that no Rust value owns, and locks.
 
+use std::convert::Infallible;
 use std::fs::File;
 use std::io;
 use std::os::fd::{IntoRawFd, RawFd};
@@ -29,23 +30,42 @@ pub fn check_free(count: usize) -> nix::Result<()> {
     (0..count).map(|_| dup(io::stderr())).collect::<nix::Result<Vec<_>>>().map(drop)
 }
 
-/// Closes every descriptor above 2, except `keep`. The caller must own no other. Allocates nothing.
-pub fn close_inherited(keep: Option<RawFd>) {
-    let keep = keep.map_or(2, RawFd::cast_unsigned);
-    close_range(3, keep - 1);
-    close_range(keep + 1, u32::MAX);
+/// Closes every descriptor above 2 except `keep`, and lives the `rest` of the process's life.
+pub fn keep_only(keep: Option<RawFd>, rest: impl FnOnce() -> Infallible) -> ! {
+    // SAFETY: the frames that own the others are never returned to, or unwound.
+    unsafe { close_inherited(keep) };
+    match rest() {}
 }
 
-pub(super) fn close_range(first: u32, last: u32) {
-    // SAFETY: no pointers are passed, and the callers own nothing in the range.
-    if first <= last && unsafe { libc::syscall(libc::SYS_close_range, first, last, 0) } == -1 {
-        close_one_by_one(first.cast_signed(), last.min(HIGHEST_TRIED).cast_signed());
+/// Closes every descriptor above 2, except `keep`. Allocates nothing.
+///
+/// # Safety
+///
+/// No value that owns one of the others may be used or dropped afterwards.
+pub(super) unsafe fn close_inherited(keep: Option<RawFd>) {
+    let keep = keep.map_or(2, RawFd::cast_unsigned);
+    // SAFETY: passed on to the caller.
+    unsafe {
+        close_range(3, keep - 1);
+        close_range(keep + 1, u32::MAX);
+    }
+}
+
+/// # Safety
+///
+/// As for `close_inherited`.
+pub(super) unsafe fn close_range(first: u32, last: u32) {
+    // SAFETY: no pointers are passed, and the caller uses nothing in the range again.
+    unsafe {
+        if first <= last && libc::syscall(libc::SYS_close_range, first, last, 0) == -1 {
+            close_one_by_one(first.cast_signed(), last.min(HIGHEST_TRIED).cast_signed());
+        }
     }
 }
 
 /// For gVisor, and Linux before 5.9. Trying every number takes seconds there, so poll(2) says
 /// which of a batch are not open. If it fails, it has marked none.
-fn close_one_by_one(first: RawFd, last: RawFd) {
+unsafe fn close_one_by_one(first: RawFd, last: RawFd) {
     const BATCH: usize = 256;
     for start in (first..=last).step_by(BATCH) {
         let mut batch: [_; BATCH] = std::array::from_fn(|index| libc::pollfd {

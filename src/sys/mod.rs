@@ -4,17 +4,17 @@ pub mod clock;
 pub mod env;
 pub mod fd;
 pub mod heap;
+pub mod hook_reaper;
 pub mod identity;
-pub mod keeper;
 pub mod kill;
 pub mod process;
 pub mod resumer;
 pub mod seccomp;
-pub mod sentinel;
 pub mod signals;
 pub mod socket;
 pub mod spawn;
 pub mod stack;
+pub mod terminal_probe;
 pub mod thread;
 
 /// Defines the C `main` of a `#![no_main]` binary. That skips Rust's own start-up, which reads

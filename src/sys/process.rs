@@ -44,7 +44,7 @@ impl Status {
     }
 }
 
-/// Takes the next change of any child, without blocking. Hook keepers do not count as children.
+/// Takes the next change of any child, without blocking. Hook reapers do not count as children.
 pub fn reap() -> Reaped {
     let mut raw = 0;
     // SAFETY: `raw` is a live integer.
@@ -88,8 +88,12 @@ pub fn set_death_signal(signal: Signal) -> nix::Result<()> {
     Errno::result(result).map(drop)
 }
 
-/// Forks, and returns the child's pid to the parent. No thread may have been started yet.
+/// Forks, and returns the child's pid to the parent. It refuses once a thread has been started,
+/// which could leave the child a lock that nobody frees.
 pub fn fork() -> nix::Result<Option<Pid>> {
+    if super::thread::has_been_started() {
+        return Err(Errno::EDEADLK);
+    }
     // SAFETY: with one thread, the child finds no lock held.
     Ok(match unsafe { nix::unistd::fork() }? {
         ForkResult::Parent { child } => Some(child),
@@ -98,8 +102,15 @@ pub fn fork() -> nix::Result<Option<Pid>> {
 }
 
 /// Runs `life` in a copy of this process. One with no `exit_signal` is hidden from `reap` and
-/// `has_children`. Other threads may hold locks, so `life` must keep to system calls.
-pub(super) fn fork_helper(exit_signal: Option<Signal>, life: impl FnOnce()) -> nix::Result<Pid> {
+/// `has_children`.
+///
+/// # Safety
+///
+/// Other threads may hold locks, so `life` must keep to system calls, and allocate nothing.
+pub(super) unsafe fn fork_helper(
+    exit_signal: Option<Signal>,
+    life: impl FnOnce(),
+) -> nix::Result<Pid> {
     let flags = libc::c_long::from(exit_signal.map_or(0, Signal::number));
     // SAFETY: a plain fork, whose child never returns from here.
     let pid = Errno::result(unsafe { libc::syscall(libc::SYS_clone, flags, 0, 0, 0, 0) })?;

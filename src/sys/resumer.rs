@@ -16,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 pub struct Resumer(Pid);
 
 impl Resumer {
-    pub fn post<'a>(processes: impl Iterator<Item = &'a PidFd>) -> nix::Result<Self> {
+    pub fn start<'a>(processes: impl Iterator<Item = &'a PidFd>) -> nix::Result<Self> {
         let processes: Vec<_> = processes.collect();
         let life = || {
             let _ = process::set_death_signal(Signal::XFSZ);
@@ -25,7 +25,8 @@ impl Resumer {
                 let _ = process.send(Signal::CONT, None);
             }
         };
-        process::fork_helper(None, life).map(Self)
+        // SAFETY: `life` makes only system calls.
+        unsafe { process::fork_helper(None, life) }.map(Self)
     }
 
     /// Moves it into a process group. False if that is in another session.

@@ -12,7 +12,7 @@ use nix::errno::Errno;
 use nix::unistd::{self, Pid};
 
 use super::seccomp::PausedCalls;
-use super::sentinel::Summons;
+use super::terminal_probe::ProbeLink;
 use super::{process, signals};
 use crate::signal::{Signal, SignalSet};
 
@@ -34,7 +34,7 @@ pub struct Program<'a> {
     pub user: Option<&'a Credentials>,
     pub directory: Option<&'a CStr>,
     pub death_signal: Option<Signal>,
-    pub summons: Option<&'a Summons>,
+    pub probe_link: Option<&'a ProbeLink>,
     /// Pauses its `bind` and `listen`, and leaves here what lets them go on.
     pub pause_calls: Option<&'a Cell<Option<PausedCalls>>>,
     /// Take every step, but exit with 0 instead of running the program.
@@ -130,8 +130,8 @@ impl Prepared<'_> {
             false => unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0)),
         }
         .map_err(at(Step::Fork))?;
-        if let Some(summons) = program.summons {
-            summons.call();
+        if let Some(probe_link) = program.probe_link {
+            probe_link.call();
         }
         // Before the change of user, root needs no `no_new_privs` for it.
         if let Some(slot) = program.pause_calls {

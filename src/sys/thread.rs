@@ -16,8 +16,13 @@ use crate::signal::{Signal, SignalSet};
 /// To a service they are ordinary signals: 34 is its SIGRTMIN.
 const RESERVED: SignalSet = SignalSet(0b111 << 31);
 
+static GUARD: Once = Once::new();
+
+pub(super) fn has_been_started() -> bool {
+    GUARD.is_completed()
+}
+
 pub fn spawn(builder: thread::Builder, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    static GUARD: Once = Once::new();
     // The thread inherits the mask, so for every other signal there is no gap.
     let mask = set_mask(SignalSet::ALL);
     GUARD.call_once(guard_reserved_signals);

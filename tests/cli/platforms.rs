@@ -44,7 +44,7 @@ fn a_worker_that_systemd_has_told_with_the_whole_unit_is_not_told_again() {
         "INVOCATION_ID=1 lameduck -- sh -c 'puppet app; true' & echo $! > wrapper; wait",
     );
     let stop = "read p < wrapper; read group < /proc/$p/task/$p/children; kill -STOP $p; kill $p -$group; kill -CONT $p";
-    files::script("systemd", &format!("#!/bin/bash\ntrap '{stop}' USR1; . ./unit; wait"));
+    files::script("systemd", format!("#!/bin/bash\ntrap '{stop}' USR1; . ./unit; wait"));
     let (systemd, app) = launch("./systemd");
     systemd.signal("USR1");
     systemd.await_saying("systemd's deadline applies, 1m 30s");

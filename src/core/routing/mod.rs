@@ -11,7 +11,7 @@ use nix::unistd::Pid;
 
 use self::rules::{Approach, Turn};
 pub use self::scene::Scene;
-use self::scene::{History, Record, SecondSignal, Stance, Told, When};
+use self::scene::{History, SecondSignal, Stance, Standing, Told, When};
 use super::action::{Action, Watch};
 use super::event::{Answer, Reaction};
 use super::journal::Entry;
@@ -38,9 +38,9 @@ pub struct Routing {
 
 impl Routing {
     pub fn new(request: Request, all: bool) -> Self {
-        let (records, fed_pipes, has_told_handler) = Default::default();
+        let (standings, fed_pipes, has_told_handler) = Default::default();
         Self {
-            history: History { request, all, records, fed_pipes, has_told_handler },
+            history: History { request, all, standings, fed_pipes, has_told_handler },
             opened_at: None,
             sent: SignalSet::EMPTY,
             watches_running: 0,
@@ -54,11 +54,11 @@ impl Routing {
     }
 
     pub fn was_told(&self, member: &Member) -> bool {
-        self.history.records.get(&member.pid).is_some_and(Record::is_told)
+        self.history.standings.get(&member.pid).is_some_and(Standing::is_told)
     }
 
     pub fn predates_signal(&self, member: &Member) -> bool {
-        self.history.records.get(&member.pid).is_none_or(|record| record.predates_signal)
+        self.history.standings.get(&member.pid).is_none_or(|standing| standing.predates_signal)
     }
 
     /// The first well-known server, and the signal that it gets instead.
@@ -73,9 +73,9 @@ impl Routing {
     /// Takes in a survey, before the signal or after it.
     pub fn observe(&mut self, scene: &Scene) {
         let history = &mut self.history;
-        history.records.retain(|pid, record| {
+        history.standings.retain(|pid, standing| {
             let is_same =
-                |member: &Member| record.start.zip(member.start).is_none_or(|(a, b)| a == b);
+                |member: &Member| standing.start.zip(member.start).is_none_or(|(a, b)| a == b);
             scene.get(*pid).is_some_and(is_same)
         });
         for member in &scene.members {
@@ -85,19 +85,19 @@ impl Routing {
                 .filter(|it| matches!(it.program, Program::Script | Program::Runner));
             let script = script.map(|script| (script.pid, history.handles(script)));
             let predates_signal = self.opened_at.is_none_or(|at| member.born <= at);
-            let new = Record { predates_signal, ..Record::default() };
-            let record = history.records.entry(member.pid).or_insert(new);
-            (record.start, record.script) = (member.start, script.or(record.script));
+            let new = Standing { predates_signal, ..Standing::default() };
+            let standing = history.standings.entry(member.pid).or_insert(new);
+            (standing.start, standing.script) = (member.start, script.or(standing.script));
         }
     }
 
     /// Goes on where a wrapper has left off, which has `told` these. The kernel may have sent its
     /// `main` process the stop signal too.
     pub fn inherit(&mut self, told: &[i32], main: Option<Pid>) {
-        main.inspect(|pid| self.history.edit(*pid, |record| record.told = Told::Maybe(None)));
+        main.inspect(|pid| self.history.edit(*pid, |standing| standing.told = Told::Maybe(None)));
         for pid in told {
-            self.history.edit(Pid::from_raw(*pid), |record| {
-                (record.told, record.stance) = (Told::ByParent, Stance::Handling);
+            self.history.edit(Pid::from_raw(*pid), |standing| {
+                (standing.told, standing.stance) = (Told::ByParent, Stance::Handling);
             });
         }
     }
@@ -145,12 +145,12 @@ impl Routing {
         self.watches_running -= 1;
         let answer_of = |pid| reaction.answers.iter().find(|it| it.0 == pid).map(|it| it.1);
         for (pid, naps) in &reaction.untouched {
-            self.history.edit(*pid, |record| {
+            self.history.edit(*pid, |standing| {
                 // Only a trap that is still running is likely to tell it later.
                 let may_follow =
                     |(script, traps)| traps && answer_of(script) != Some(Answer::Exited);
-                if !record.is_told() {
-                    record.told = if record.script.is_some_and(may_follow) {
+                if !standing.is_told() {
+                    standing.told = if standing.script.is_some_and(may_follow) {
                         Told::Maybe(*naps)
                     } else {
                         Told::No
@@ -160,8 +160,8 @@ impl Routing {
         }
         for pid in &reaction.passed {
             self.newly_told.push(pid.as_raw());
-            self.history.edit(*pid, |record| {
-                (record.told, record.stance) = (Told::ByParent, Stance::Handling);
+            self.history.edit(*pid, |standing| {
+                (standing.told, standing.stance) = (Told::ByParent, Stance::Handling);
             });
         }
         for (pid, answer) in reaction.answers {
@@ -169,10 +169,10 @@ impl Routing {
                 Answer::Deferred(child) => Stance::Deferred(child),
                 Answer::Exited | Answer::Handling => Stance::Handling,
             };
-            self.history.edit(pid, |record| record.stance = stance);
+            self.history.edit(pid, |standing| standing.stance = stance);
             // It may have started the child after the last survey, but not after the signal.
             if let Answer::Deferred(child) = answer {
-                self.history.records.entry(child).or_default().predates_signal = true;
+                self.history.standings.entry(child).or_default().predates_signal = true;
             }
         }
     }
@@ -181,7 +181,7 @@ impl Routing {
         let earlier =
             self.history.of(member).quiet.filter(|(work, _)| Some(*work) == member.work_done);
         let quiet = earlier.or(member.work_done.map(|work| (work, scene.now)));
-        self.history.edit(member.pid, |record| record.quiet = quiet);
+        self.history.edit(member.pid, |standing| standing.quiet = quiet);
         let idle = quiet.map(|(_, since)| scene.now.saturating_sub(since));
         let has =
             scene.has_come(order::after_input(member, turn.yields, idle, scene, &self.history));
@@ -198,7 +198,7 @@ impl Routing {
     ) {
         match rules::approach(member, turn, scene, &self.history) {
             Approach::PassOver(stance) => {
-                self.history.edit(member.pid, |record| record.stance = stance)
+                self.history.edit(member.pid, |standing| standing.stance = stance)
             }
             Approach::Tell(signal, stance) => self.tell(member, signal, stance, scene, out),
         }
@@ -222,10 +222,10 @@ impl Routing {
             let follows_workers = server.reloads && !scene.children(member).is_empty();
             Some(SecondSignal { signal: server.then?, follows_workers, may_be_lost: false })
         });
-        self.history.edit(member.pid, |record| {
-            (record.told, record.stance, record.second_signal) =
+        self.history.edit(member.pid, |standing| {
+            (standing.told, standing.stance, standing.second_signal) =
                 (Told::ByUs, stance, second_signal);
-            record.was_continued = false;
+            standing.was_continued = false;
         });
         self.history.has_told_handler |= reacts || member.start.is_none();
         self.sent = self.sent.with(signal);
@@ -236,7 +236,7 @@ impl Routing {
             Some((parent, children)) => {
                 self.watches_running += 1;
                 // The watch continues it, or there would be nothing to see.
-                self.history.edit(parent, |record| record.was_continued = true);
+                self.history.edit(parent, |standing| standing.was_continued = true);
                 out.push(Action::Watch(Watch { target: member.pid, signal, parent, children }));
             }
             None => out.push(Action::Signal(member.pid, signal)),
@@ -272,10 +272,10 @@ impl Routing {
         let daemons: Vec<_> = daemons.take(MOST_WATCHED - watched.len()).collect();
         watched.extend(daemons.iter().map(|it| it.pid));
         for member in doubted {
-            history.edit(member.pid, |record| record.told = Told::Maybe(member.naps));
+            history.edit(member.pid, |standing| standing.told = Told::Maybe(member.naps));
         }
         for member in daemons {
-            history.edit(member.pid, |record| record.told = Told::Maybe(None));
+            history.edit(member.pid, |standing| standing.told = Told::Maybe(None));
         }
         (!is_spread && (is_script || !watched.is_empty())).then_some(watched)
     }
@@ -289,7 +289,7 @@ impl Routing {
         if are_replaced || scene.has_come(When::Reserve) {
             let again = SecondSignal { may_be_lost: true, ..second };
             let again = (are_replaced && workers.is_empty()).then_some(again);
-            self.history.edit(server.pid, |record| record.second_signal = again);
+            self.history.edit(server.pid, |standing| standing.second_signal = again);
             out.push(Action::Signal(server.pid, second.signal));
         }
     }
@@ -299,7 +299,7 @@ impl Routing {
     fn continue_suspended(&mut self, scene: &Scene, out: &mut Vec<Action>) {
         for member in scene.members.iter().filter(|it| it.suspended && self.watches_running == 0) {
             if !self.history.of(member).was_continued {
-                self.history.edit(member.pid, |record| record.was_continued = true);
+                self.history.edit(member.pid, |standing| standing.was_continued = true);
                 out.push(Action::Signal(member.pid, Signal::CONT));
             }
         }

@@ -84,14 +84,14 @@ pub fn turn(member: &Member, scene: &Scene, history: &History) -> Turn {
 
 /// An orphan is told unless it was told already.
 fn orphan(member: &Member, history: &History) -> When {
-    let record = history.of(member);
+    let standing = history.of(member);
     // The parent may have outlived the reading of `naps`, and told it afterwards.
-    let is_fresh = record.script.is_none_or(|(script, _)| member.parent != Some(script));
-    let is_in_doubt = match record.told {
+    let is_fresh = standing.script.is_none_or(|(script, _)| member.parent != Some(script));
+    let is_in_doubt = match standing.told {
         Told::Maybe(naps) => naps.is_none() || naps != member.naps || !is_fresh,
         Told::No | Told::ByParent | Told::ByUs => false,
     };
-    let is_clean_up = !record.predates_signal && history.has_told_handler;
+    let is_clean_up = !standing.predates_signal && history.has_told_handler;
     let has_work = !matches!(member.program, Program::Sleep(_) | Program::Follower);
     if has_work && (is_in_doubt || is_clean_up) { When::Reserve } else { When::Now }
 }
@@ -149,10 +149,10 @@ pub fn approach(member: &Member, turn: Turn, scene: &Scene, history: &History) -
 
 /// Whether `member` had left its parent before the stop, and is nobody's to tell but `script`'s.
 pub fn is_daemon(member: &Member, script: &Member, scene: &Scene, history: &History) -> bool {
-    let record = history.of(member);
+    let standing = history.of(member);
     (member.role, member.family) == (Role::Descendant, script.family)
         && scene.parent(member).is_none()
-        && (record.told, record.script) == (Told::No, None)
+        && (standing.told, standing.script) == (Told::No, None)
 }
 
 /// An interactive shell hangs up on its jobs, and as the main process it ends the container.

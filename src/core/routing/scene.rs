@@ -51,7 +51,7 @@ pub enum Stance {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Record {
+pub struct Standing {
     pub start: Option<u64>,
     pub told: Told,
     pub stance: Stance,
@@ -81,7 +81,7 @@ pub struct SecondSignal {
 pub struct History {
     pub request: Request,
     pub all: bool,
-    pub records: BTreeMap<Pid, Record>,
+    pub standings: BTreeMap<Pid, Standing>,
     /// The pipes that some process was seen to have as its output.
     pub fed_pipes: BTreeSet<PipeId>,
     /// Somebody with a handler has been told, and may have started a clean-up.
@@ -150,12 +150,12 @@ impl<'a> Scene<'a> {
 }
 
 impl History {
-    pub fn of(&self, member: &Member) -> &Record {
-        &self.records[&member.pid]
+    pub fn of(&self, member: &Member) -> &Standing {
+        &self.standings[&member.pid]
     }
 
-    pub fn edit(&mut self, pid: Pid, change: impl FnOnce(&mut Record)) {
-        self.records.get_mut(&pid).map(change);
+    pub fn edit(&mut self, pid: Pid, change: impl FnOnce(&mut Standing)) {
+        self.standings.get_mut(&pid).map(change);
     }
 
     pub fn server(&self, member: &Member) -> Option<&'static Server> {
@@ -187,7 +187,7 @@ impl History {
     }
 }
 
-impl Record {
+impl Standing {
     pub fn is_told(&self) -> bool {
         matches!(self.told, Told::ByUs | Told::ByParent)
     }

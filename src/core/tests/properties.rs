@@ -6,14 +6,14 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 
 use super::ms;
-use super::world::{Record, Story, Who};
+use super::world::{Story, Transcript, Who};
 use crate::core::*;
 use crate::signal::Signal;
 use crate::sys::process::Status;
 
 const SEEDS: u64 = 4000;
 
-static RUNS: LazyLock<Vec<(Story, Record)>> = LazyLock::new(|| {
+static RUNS: LazyLock<Vec<(Story, Transcript)>> = LazyLock::new(|| {
     (0..SEEDS)
         .map(|seed| random_story(&mut Rng::with_seed(seed)))
         .map(|story| (story.clone(), story.play()))
@@ -99,14 +99,14 @@ impl Story {
     }
 }
 
-impl Record {
+impl Transcript {
     fn was_refused(&self) -> bool {
         self.verdict(Who::Caller).is_some_and(|verdict| verdict.ending == Ending::Failed)
     }
 }
 
 #[track_caller]
-fn always(holds: impl Fn(&Story, &Record) -> bool) {
+fn always(holds: impl Fn(&Story, &Transcript) -> bool) {
     for (seed, (story, record)) in RUNS.iter().enumerate() {
         assert!(holds(story, record), "seed {seed}: {story:?}\n{record:?}");
     }

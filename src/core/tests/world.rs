@@ -36,7 +36,7 @@ pub struct Story {
 }
 
 #[derive(Debug, Default)]
-pub struct Record {
+pub struct Transcript {
     pub hooks: Vec<(u64, Who, HookId)>,
     pub signals: Vec<(u64, Signal)>,
     pub notices: Vec<(u64, Who, Notice)>,
@@ -47,7 +47,7 @@ pub struct Record {
     pub fate: Option<(u64, Status)>,
 }
 
-impl Record {
+impl Transcript {
     pub fn times(&self, signal: Signal) -> Vec<u64> {
         self.signals.iter().filter(|sent| sent.1 == signal).map(|sent| sent.0).collect()
     }
@@ -74,11 +74,11 @@ struct World<'a> {
     /// The last first.
     requests: Vec<(u64, Cause)>,
     exit: Option<(u64, Status)>,
-    record: Record,
+    record: Transcript,
 }
 
 impl Story {
-    pub fn play(&self) -> Record {
+    pub fn play(&self) -> Transcript {
         let (actors, record) = Default::default();
         let mut world = World {
             story: self,

@@ -11,14 +11,15 @@ use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 use socket2::{Domain, Socket, Type};
 
-use super::{cannot, explain_no_copy};
+use super::obstacles::{cannot, explain_no_copy};
 use crate::error::{Error, Result};
+use crate::inspect::network::Network;
 use crate::inspect::ports::socket_inode;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
-use crate::inspect::sockets::Network;
+use crate::inspect::tree::family;
 use crate::pidfile::Identity;
-use crate::service::target::{Target, family};
+use crate::service::target::Target;
 use crate::sys::kill::PidFd;
 use crate::sys::socket::copy_from;
 use crate::text;

@@ -18,11 +18,12 @@ use nix::sys::stat::fstat;
 use nix::unistd::Pid;
 use socket2::{Domain, Socket, Type};
 
-use super::previous::Listener;
-use super::{Group, Previous, explain_no_copy};
+use super::obstacles::explain_no_copy;
+use super::previous::{Listener, Previous};
+use super::steering::Group;
 use crate::error::describe;
+use crate::inspect::network::Network;
 use crate::inspect::procfs;
-use crate::inspect::sockets::Network;
 use crate::sys::kill::PidFd;
 use crate::sys::seccomp::{Call, PausedCalls};
 use crate::sys::socket::copy_from;

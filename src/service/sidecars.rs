@@ -17,7 +17,7 @@ use crate::sys::{fd, kill};
 
 /// Returns in the process that must go on as the wrapper. All signals must be blocked.
 /// Both keep the `journal`, since an outer wrapper sees only the first.
-pub fn raise(journal: Option<RawFd>) -> Result<()> {
+pub fn leave_behind(journal: Option<RawFd>) -> Result<()> {
     if !process::has_children() {
         return Ok(());
     }
@@ -33,9 +33,12 @@ pub fn raise(journal: Option<RawFd>) -> Result<()> {
             Err(Error::failed("lameduck was killed"))
         };
     };
-    fd::close_inherited(journal);
+    fd::keep_only(journal, || pass_signals_to(wrapper))
+}
+
+fn pass_signals_to(wrapper: Pid) -> ! {
     let _ = std::env::set_current_dir("/");
-    let leads_session = nix::unistd::getsid(None) == Ok(shield);
+    let leads_session = nix::unistd::getsid(None) == Ok(Pid::this());
     loop {
         for Received { signal, origin } in signals::pending(SignalSet::ALL, None) {
             let _ = match origin {

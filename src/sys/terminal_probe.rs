@@ -1,8 +1,8 @@
-//! A sentinel: an idle child of ours in the service's process group.
+//! A terminal probe: an idle child of ours in the service's process group.
 //!
 //! When a background process touches the terminal, the kernel suspends its whole group, but tells
 //! only each member's parent. If the main process ignores that signal, as `timeout` does, the
-//! sentinel is how we hear of it. Like a keeper, it has no exit signal and allocates nothing.
+//! probe is how we hear of it. Like a reaper, it has no exit signal and allocates nothing.
 
 use std::io::{self, Read, Write};
 use std::os::fd::AsRawFd;
@@ -16,34 +16,38 @@ use nix::unistd::{Pid, pause, setpgid};
 use super::{fd, kill, process, signals};
 use crate::signal::{Signal, SignalSet};
 
-pub struct Sentinel(Option<Pid>);
+pub struct TerminalProbe(Option<Pid>);
 
-/// How the main process calls the sentinel into its group before exec. If it came any later, it
+/// How the main process calls the probe into its group before exec. If it came any later, it
 /// could miss the first touch of the terminal. Drop this once the program runs.
-pub struct Summons(UnixStream);
+pub struct ProbeLink(UnixStream);
 
-impl Sentinel {
-    pub fn post() -> io::Result<(Self, Summons)> {
+impl TerminalProbe {
+    pub fn start() -> io::Result<(Self, ProbeLink)> {
         let parent = Pid::this();
-        let (summons, mut link) = UnixStream::pair()?;
-        let pid = process::fork_helper(None, || {
+        let (probe_link, mut link) = UnixStream::pair()?;
+        let life = || {
             let _ = process::set_death_signal(Signal::KILL);
             let _ = prctl::set_name(c"lameduck-tty");
             let _ = nix::unistd::chdir(c"/");
-            fd::close_inherited(Some(link.as_raw_fd()));
+            // SAFETY: this copy of the process ends with `_exit`, and uses only `link`.
+            unsafe { fd::close_inherited(Some(link.as_raw_fd())) };
             let mut group = [0; _];
             while link.read_exact(&mut group).is_ok() {
                 let _ = setpgid(Pid::this(), Pid::from_raw(i32::from_ne_bytes(group)));
                 let _ = link.write(&[0]);
             }
-            fd::close_range(0, u32::MAX);
+            // SAFETY: it is done with `link` too.
+            unsafe { fd::close_range(0, u32::MAX) };
             signals::reset(Signal::TTOU);
             signals::set_mask(SignalSet::ALL.without(Signal::TTIN).without(Signal::TTOU));
             while Pid::parent() == parent {
                 pause();
             }
-        })?;
-        Ok((Self(Some(pid)), Summons(summons)))
+        };
+        // SAFETY: `life` makes only system calls.
+        let pid = unsafe { process::fork_helper(None, life) }?;
+        Ok((Self(Some(pid)), ProbeLink(probe_link)))
     }
 
     /// The signal that has suspended it since the last call.
@@ -58,8 +62,8 @@ impl Sentinel {
     }
 }
 
-impl Summons {
-    /// Returns once the sentinel is in the group that the caller leads, or has died.
+impl ProbeLink {
+    /// Returns once the probe is in the group that the caller leads, or has died.
     pub(super) fn call(&self) {
         let group = Pid::this().as_raw().to_ne_bytes();
         if send(self.0.as_raw_fd(), &group, MsgFlags::MSG_NOSIGNAL).is_ok() {
@@ -68,7 +72,7 @@ impl Summons {
     }
 }
 
-impl Drop for Sentinel {
+impl Drop for TerminalProbe {
     fn drop(&mut self) {
         if let Some(pid) = self.0.filter(|pid| kill::process(*pid, Signal::KILL, None).is_ok()) {
             let _ = waitpid(pid, Some(WaitPidFlag::__WCLONE));

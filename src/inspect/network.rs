@@ -1,64 +1,12 @@
 //! TCP sockets, from sock_diag where it works and from `/proc/net/tcp` elsewhere.
 
-use std::net::SocketAddr;
 use std::{fs, io};
 
 use nix::unistd::Pid;
 
 use super::sock_diag::Link;
+use super::socket::{LISTEN, Socket, States};
 use super::{procfs, tcp_table};
-
-pub const ESTABLISHED: u8 = 1;
-const SYN_RECV: u8 = 3;
-const FIN_WAIT1: u8 = 4;
-const FIN_WAIT2: u8 = 5;
-const CLOSE_WAIT: u8 = 8;
-const LAST_ACK: u8 = 9;
-const LISTEN: u8 = 10;
-const CLOSING: u8 = 11;
-
-/// A set of TCP states, one bit each.
-#[derive(Clone, Copy, Debug)]
-pub struct States(pub(super) u32);
-
-/// The states in which a connection may still cost somebody an answer.
-pub const OPEN: States = States(
-    1 << ESTABLISHED
-        | 1 << SYN_RECV
-        | 1 << FIN_WAIT1
-        | 1 << FIN_WAIT2
-        | 1 << CLOSE_WAIT
-        | 1 << LAST_ACK
-        | 1 << CLOSING,
-);
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Socket {
-    pub local: SocketAddr,
-    pub remote: SocketAddr,
-    pub state: u8,
-    /// 0 until the connection is accepted, and again once it is closed.
-    pub inode: u64,
-    /// Bytes that are unread, unsent or unacknowledged.
-    pub queued: u64,
-    /// The first of these alone.
-    pub unread: u64,
-    /// From sock_diag only.
-    pub activity: Option<Activity>,
-    /// From `/proc/net/tcp` only: the kernel saw the server answer promptly last time.
-    pub pingpong: Option<bool>,
-}
-
-/// The part of `tcp_info` that tells who spoke last. Times are milliseconds ago.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Activity {
-    pub last_data_received: u32,
-    pub last_data_sent: u32,
-    pub last_ack_received: u32,
-    pub bytes_received: u64,
-    pub segments_out: u32,
-    pub data_segments_out: u32,
-}
 
 /// A network namespace.
 #[derive(Clone, Copy, Debug, Default)]
@@ -67,19 +15,6 @@ pub enum Network {
     Ours,
     /// sock_diag answers only for our own.
     Of(Pid),
-}
-
-impl Socket {
-    /// Whether the service has finished writing, and may still be reading.
-    pub fn is_half_closed(&self) -> bool {
-        matches!(self.state, FIN_WAIT1 | FIN_WAIT2) && self.inode != 0
-    }
-
-    /// One that the service has closed and flushed is over, and is in no set.
-    pub fn is_in(&self, states: States) -> bool {
-        let is_over = self.state == FIN_WAIT2 && self.inode == 0;
-        !is_over && 1_u32.checked_shl(self.state.into()).is_some_and(|bit| states.0 & bit != 0)
-    }
 }
 
 impl Network {

@@ -1,4 +1,4 @@
-//! A keeper: the process between lameduck and a hook.
+//! A hook's reaper: the process between lameduck and a hook.
 //!
 //! It adopts the hook's orphans, which would otherwise fall to lameduck and pass for the service.
 //! It is cloned with no exit signal, which hides it from `waitpid(-1)`, so "no children" still
@@ -23,30 +23,32 @@ use super::{fd, kill, signals};
 use crate::signal::{Signal, SignalSet};
 
 /// Dropping it kills a hook that still runs, and lets go of the hook's orphans.
-pub struct Keeper {
+pub struct HookReaper {
     pid: Pid,
     link: UnixStream,
 }
 
 pub enum News {
     HookEnded(Result<Status, Errno>),
-    KeeperEnded,
+    ReaperEnded,
 }
 
-impl Keeper {
+impl HookReaper {
     /// Starts `hook` with its output on our stderr, or nowhere if `silent`.
     pub fn start(hook: &Program, silent: bool) -> io::Result<Self> {
-        let (link, keeper_link) = UnixStream::pair()?;
+        let (link, reaper_link) = UnixStream::pair()?;
         let mut hook = hook.prepare();
         let mut life = || {
-            if let Err(errno) = keep(&mut hook, &keeper_link, silent) {
-                let _ = (&keeper_link).write(&[0, errno as u8]);
+            if let Err(errno) = keep(&mut hook, &reaper_link, silent) {
+                let _ = (&reaper_link).write(&[0, errno as u8]);
             }
         };
-        let pid = match fork_helper(None, &mut life) {
-            // qemu-user makes only ordinary children. It also lets the keeper adopt nothing, so
-            // the keeper ends with its hook and does not hold up the end of the service.
-            Err(Errno::EINVAL) => fork_helper(Some(Signal::CHLD), life),
+        // SAFETY: `life` has all that it needs prepared.
+        let mut fork = |exit_signal| unsafe { fork_helper(exit_signal, &mut life) };
+        let pid = match fork(None) {
+            // qemu-user makes only ordinary children. It also lets the reaper adopt nothing, so
+            // the reaper ends with its hook and does not hold up the end of the service.
+            Err(Errno::EINVAL) => fork(Some(Signal::CHLD)),
             forked => forked,
         }?;
         Ok(Self { pid, link })
@@ -62,7 +64,7 @@ impl Keeper {
         let mut message = [0; 2];
         if self.link.read_exact(&mut message).is_err() {
             let _ = waitpid(self.pid, Some(WaitPidFlag::__WCLONE));
-            return News::KeeperEnded;
+            return News::ReaperEnded;
         }
         News::HookEnded(match message {
             [0, errno] => Err(Errno::from_raw(errno.into())),
@@ -72,7 +74,7 @@ impl Keeper {
     }
 }
 
-impl AsFd for Keeper {
+impl AsFd for HookReaper {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.link.as_fd()
     }
@@ -81,7 +83,8 @@ impl AsFd for Keeper {
 fn keep(hook: &mut Prepared, mut link: &UnixStream, silent: bool) -> nix::Result<()> {
     let children = SignalSet::of(&[Signal::CHLD]);
     signals::set_mask(SignalSet::ALL);
-    fd::close_inherited(Some(link.as_raw_fd()));
+    // SAFETY: this copy of the process ends with `_exit`, and uses only `link`.
+    unsafe { fd::close_inherited(Some(link.as_raw_fd())) };
     let _ = prctl::set_name(c"lameduck-hook");
     let _ = prctl::set_child_subreaper(true);
     unistd::setsid()?;
@@ -95,7 +98,8 @@ fn keep(hook: &mut Prepared, mut link: &UnixStream, silent: bool) -> nix::Result
     }
     let exits = signals::descriptor(children)?;
     let pid = hook.spawn().map_err(|(_, errno)| errno)?;
-    fd::close_range(0, 2);
+    // SAFETY: nothing is read or written there any more.
+    unsafe { fd::close_range(0, 2) };
     loop {
         let mut fds = [link.as_fd(), exits.as_fd()].map(|fd| PollFd::new(fd, PollFlags::POLLIN));
         let _ = poll(&mut fds, PollTimeout::NONE);

@@ -67,10 +67,7 @@ impl Fates {
             self.expose(main.family);
         }
         // A script passes its child's fate on as 128+N, which is all that old kernels show of it.
-        let passed_on = match death.status {
-            Some(Status::Exited(code @ 129..)) => Signal::new(i32::from(code) - 128),
-            Some(_) | None => None,
-        };
+        let passed_on = death.status.and_then(crash_in_code);
         let is_true = |signal: &Signal| {
             let is_oom = death.oom == Some(true) && *signal == Signal::KILL;
             is_oom || self.hints.contains(&None) || self.hints.contains(&Some(*signal))
@@ -108,6 +105,12 @@ impl Fates {
             self.crash.get_or_insert(Crash { stand_in, signal, oom: death.oom });
         }
     }
+}
+
+/// The signal that an exit code of 128+N stands for, unless dying of it is no crash.
+pub fn crash_in_code(status: Status) -> Option<Signal> {
+    let Status::Exited(code @ 129..) = status else { return None };
+    Signal::new(i32::from(code) - 128).filter(|signal| !CLEAN.contains(*signal))
 }
 
 fn signal_of(status: Status) -> Option<Signal> {

@@ -309,6 +309,9 @@ impl Life {
     fn ended(&mut self, death: Death) {
         let (was_following, service) = (self.is_following(), &mut self.service);
         let member = service.tree.remove(&death.pid);
+        if let Some(wrapper) = service.wrappers.iter_mut().find(|it| it.pid == death.pid) {
+            wrapper.status = death.status;
+        }
         let mut stopping = if let State::Stopping(it) = &mut self.state { Some(it) } else { None };
         let asked = stopping.as_ref().map_or(SignalSet::EMPTY, |it| it.shutdown.signals_sent());
         let is_requested = stopping

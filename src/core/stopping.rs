@@ -86,7 +86,7 @@ impl Stopping {
 
     pub fn evidence(self, service: &Service, now: Time) -> Evidence {
         let Self { shutdown, reporter, .. } = self;
-        let verdicts = service.wrappers.iter().filter_map(|wrapper| wrapper.verdict.clone());
+        let verdicts = service.wrappers.iter().filter_map(|wrapper| wrapper.last_word());
         let mut wrappers = verdicts.max_by_key(|verdict| verdict.ending);
         wrappers
             .iter_mut()

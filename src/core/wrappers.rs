@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
+use super::fates::crash_in_code;
 use super::journal::{Entry, Stage};
 use super::plan::Plan;
 use super::timing::{Deadline, Time};
-use super::verdict::Verdict;
+use super::verdict::{Ending, Verdict};
+use crate::sys::process::Status;
 
 /// How long past a caller's deadline a wrapper may take to kill, before the caller does it.
 const KILL_ALLOWANCE: Duration = Duration::from_secs(1);
@@ -27,6 +29,8 @@ pub struct Wrapper {
     pub(super) done: Vec<u64>,
     pub(super) told: Vec<i32>,
     pub(super) verdict: Option<Verdict>,
+    /// How it ended, if that is known.
+    pub(super) status: Option<Status>,
     pub(super) has_refused: bool,
     /// Its family is now the caller's to stop.
     pub(super) is_taken_over: bool,
@@ -34,7 +38,7 @@ pub struct Wrapper {
 
 impl Wrapper {
     pub fn new(pid: Pid, has_journal: bool, may_hold_back: bool) -> Self {
-        let (plan, stage, deadline, done, told, verdict, has_refused, is_taken_over) =
+        let (plan, stage, deadline, done, told, verdict, status, has_refused, is_taken_over) =
             Default::default();
         Self {
             pid,
@@ -46,6 +50,7 @@ impl Wrapper {
             done,
             told,
             verdict,
+            status,
             has_refused,
             is_taken_over,
         }
@@ -71,6 +76,25 @@ impl Wrapper {
                 self.done.clear();
             }
             Entry::Verdict(verdict) => self.verdict = Some(*verdict),
+        }
+    }
+
+    /// Its verdict. A caller that may signal it, but not look into it, has only its exit code.
+    pub(super) fn last_word(&self) -> Option<Verdict> {
+        if self.has_journal || self.verdict.is_some() {
+            return self.verdict.clone();
+        }
+        let reason = Some("its wrapper's verdict cannot be read".into());
+        match self.status {
+            Some(status) => crash_in_code(status).map(|signal| Verdict {
+                ending: Ending::Killed,
+                exit_code: Some(status.code()),
+                signal: Some(signal),
+                reason,
+                ..Verdict::default()
+            }),
+            None if self.is_taken_over => None,
+            None => Some(Verdict { ending: Ending::Exited, reason, ..Verdict::default() }),
         }
     }
 

@@ -95,7 +95,12 @@ pub fn stat(pid: Pid) -> io::Result<Stat> {
 
 /// A zombie's `stat` waits for nothing, so the loop may read it.
 pub fn stat_of_zombie(pid: Pid) -> Option<Stat> {
-    parse_stat(&read_now(format!("/proc/{pid}/stat")).ok()?).ok().filter(is_dead)
+    // One who may not look into the process would be shown the exit code 0. The link tells.
+    let read = || {
+        std::fs::read_link(format!("/proc/{pid}/ns/pid"))?;
+        read_now(format!("/proc/{pid}/stat"))
+    };
+    parse_stat(&as_its_user(pid, read).ok()?).ok().filter(is_dead)
 }
 
 fn parse_stat(line: &[u8]) -> io::Result<Stat> {
@@ -243,6 +248,7 @@ pub fn as_its_user<T>(pid: Pid, mut look: impl FnMut() -> io::Result<T>) -> io::
             let result = look();
             setfsuid(uid);
             setfsgid(gid);
+            crate::sys::identity::restore_dumpable();
             result
         }
         result => result,

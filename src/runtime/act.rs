@@ -218,13 +218,15 @@ impl Runtime<'_> {
         if is_news {
             report::emit(&event);
         }
+        let hooks = self.settings.plan.post_stop.len() as u32;
         if verdict.is_worth_telling() {
             self.settings.summary.iter().for_each(|summary| summary.write(&verdict));
-            if let Some(child) = &self.child {
-                child.publish(&Entry::Verdict(verdict.clone().into()));
-                let hooks = self.settings.plan.post_stop.len() as u32;
-                systemd::extend(&event, Some(self.settings.hooks.timeout * hooks));
-            }
+        }
+        // A caller that finds no verdict runs the post-stop hooks that it shares with us.
+        if let Some(child) = self.child.as_ref().filter(|_| verdict.is_worth_telling() || hooks > 0)
+        {
+            child.publish(&Entry::Verdict(verdict.clone().into()));
+            systemd::extend(&event, Some(self.settings.hooks.timeout * hooks));
         }
         (self.tell)(Milestone::Concluded(&verdict));
     }

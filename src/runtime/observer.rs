@@ -17,7 +17,6 @@ use crate::inspect::{describe, drain, procfs, sample, threads};
 use crate::service::attach;
 use crate::service::overlap::Leaving;
 use crate::sys::clock::Stopwatch;
-use crate::sys::identity;
 use crate::sys::signals::wake;
 use crate::worker::Worker;
 use crate::{report, text};
@@ -190,10 +189,7 @@ impl Observer {
 
     fn run(&self, worker: &Worker, job: impl FnOnce(&Findings) + Send + 'static) {
         let findings = self.findings();
-        worker.run(move || {
-            job(&findings);
-            identity::restore_dumpable();
-        });
+        worker.run(move || job(&findings));
     }
 }
 

@@ -94,3 +94,26 @@ fn nested_wrappers_agree_on_a_strangers_sigkill() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs root"]
+fn a_caller_that_cannot_look_into_the_wrapper_does_not_call_a_kill_a_stop() {
+    isolate!();
+    let (wrapper, _app) = wrap("-t 1s", "");
+    let stop = format!("setpriv --bounding-set -sys_ptrace lameduck stop {}", wrapper.pid());
+    run(&stop).exits(0).says("verdict cannot be read");
+    wrapper.wait().exits(KILLED);
+}
+
+#[test]
+#[ignore = "needs root"]
+fn root_in_a_container_sees_the_crash_of_another_users_process() {
+    isolate!();
+    let app = spawn("setpriv --reuid 65534 --regid 65534 --clear-groups sleep 60");
+    await_that("sleep to run", || procfs::status(app.pid(), "Name").as_deref() == Some("sleep"));
+    let caller = "setpriv --bounding-set -sys_ptrace lameduck";
+    let stop = spawn(&format!("{caller} stop --strict -t 1h --delay 1m {}", app.pid()));
+    stop.await_saying("stopping");
+    app.signal("SEGV");
+    stop.wait().exits(139).says("crashed with SIGSEGV");
+}

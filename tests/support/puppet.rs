@@ -63,6 +63,11 @@ impl Puppet {
 
     #[track_caller]
     pub fn exit(&self, code: i32) {
+        // If it left while lameduck still watched it, a child that the test has woken with an order
+        // would seem to have been passed the signal.
+        if !self.signals().is_empty() {
+            pause();
+        }
         self.order(&format!("exit={code}"));
     }
 

@@ -89,13 +89,12 @@ fn unshare(root: &Path) -> Command {
         command.arg("--map-root-user");
     }
     let path = format!("{}/.bin:{}", root.display(), env::var("PATH").unwrap());
-    let kept = ["LLVM_PROFILE_FILE", "RUST_BACKTRACE"];
     command
         .args(["--pid", "--fork", "--kill-child", "--mount-proc", "--net"])
         .current_dir(root)
         .stdin(Stdio::null())
         .env_clear()
-        .envs(env::vars_os().filter(|(name, _)| kept.iter().any(|kept| name == kept)))
+        .envs(env::vars_os().filter(|(name, _)| name == "LLVM_PROFILE_FILE"))
         .env(ROOT_VARIABLE, root)
         .env("PATH", path);
     // SAFETY: the closure makes one system call and allocates nothing.

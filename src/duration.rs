@@ -9,7 +9,7 @@ const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
 pub fn parse(text: &str) -> Result<Duration, String> {
     let text = text.trim();
     text.split(|character: char| !character.is_alphabetic()).try_for_each(check_unit)?;
-    let is_bare = text.bytes().all(|it| it.is_ascii_digit() || it == b'.');
+    let is_bare = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     let unit = if is_bare { "s" } else { "" };
     match humantime::parse_duration(&format!("{text}{unit}")) {
         Ok(duration) if duration <= LONGEST => Ok(duration),

@@ -67,7 +67,8 @@ fn loader(head: &[u8]) -> Option<&[u8]> {
     let header = FileHeader::parse_tail(ident, &head[16..]).ok()?;
     let table = head.get(usize::try_from(header.e_phoff).ok()?..)?;
     let segments = SegmentTable::new(header.endianness, header.class, table);
-    let segment = segments.iter().take(header.e_phnum.into()).find(|it| it.p_type == PT_INTERP)?;
+    let segment =
+        segments.iter().take(header.e_phnum.into()).find(|segment| segment.p_type == PT_INTERP)?;
     let name = head.get(usize::try_from(segment.p_offset).ok()?..)?;
     Some(CStr::from_bytes_until_nul(name).ok()?.to_bytes())
 }
@@ -145,7 +146,10 @@ impl Executable<'_> {
 
     /// The first candidate that can be run, or else the first that exists, and its path from here.
     fn find(&self) -> Option<(CString, PathBuf)> {
-        let paths = self.candidates().into_iter().map(|it| (self.resolve(it.to_bytes()), it));
+        let paths = self
+            .candidates()
+            .into_iter()
+            .map(|candidate| (self.resolve(candidate.to_bytes()), candidate));
         let there = |path: &Path| path.is_file() || (self.has_slash() && path.exists());
         let existing = paths.filter(|(path, _)| there(path)).map(|(path, it)| (it, path));
         existing.min_by_key(|(_, path)| access(path, AccessFlags::X_OK).is_err())

@@ -50,7 +50,7 @@ pub fn main(arguments: impl Iterator<Item = &'static CStr>) -> u8 {
         report::flush();
     });
     let code = commands::dispatch(
-        arguments.skip(1).map(|it| OsStr::from_bytes(it.to_bytes()).into()).collect(),
+        arguments.skip(1).map(|word| OsStr::from_bytes(word.to_bytes()).into()).collect(),
     );
     let _no_more_files = service::jvm_tmp::clean_up();
     report::flush();

@@ -67,7 +67,8 @@ impl Signal {
             real_time.end() - offset(rest, '-')?
         } else {
             let mut named = Named::iterator();
-            return named.find_map(|it| (&it.as_str()[3..] == name).then_some(Self(it as i32)));
+            return named
+                .find_map(|known| (&known.as_str()[3..] == name).then_some(Self(known as i32)));
         };
         real_time.contains(&number).then_some(Self(number))
     }
@@ -135,7 +136,7 @@ impl SignalSet {
     }
 
     pub fn iter(self) -> impl Iterator<Item = Signal> {
-        (1..=HIGHEST).map(Signal).filter(move |it| self.contains(*it))
+        (1..=HIGHEST).map(Signal).filter(move |signal| self.contains(*signal))
     }
 }
 
@@ -167,7 +168,7 @@ mod tests {
 
     #[test]
     fn a_printed_name_reads_back() {
-        for signal in SignalSet::ALL.iter().filter(|it| !matches!(it.0, 32 | 33)) {
+        for signal in SignalSet::ALL.iter().filter(|signal| !matches!(signal.0, 32 | 33)) {
             assert_eq!(signal.to_string().parse(), Ok(signal));
         }
     }

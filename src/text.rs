@@ -37,7 +37,7 @@ pub fn show(path: impl AsRef<OsStr>) -> String {
 /// lost its quotes, and may hold a secret.
 pub fn quote(word: impl AsRef<OsStr>) -> String {
     let bytes = word.as_ref().as_bytes();
-    let url = bytes.windows(3).position(|it| it == b"://");
+    let url = bytes.windows(3).position(|three| three == b"://");
     let end = url.map_or(bytes.len(), |at| at + 3).min(QUOTED_BYTES);
     let more = if end < bytes.len() { "..." } else { "" };
     format!("'{}{more}'", escape(&bytes[..end]))

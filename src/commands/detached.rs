@@ -66,7 +66,9 @@ fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Res
     let mut not_ready = None;
     let verdict = run::supervise(child, &settings, &mut |milestone| match milestone {
         Milestone::Passed(outcome) => {
-            if let Some(Err(error)) = sharing.as_ref().map(|it| it.switch(|| claim.take_over())) {
+            if let Some(Err(error)) =
+                sharing.as_ref().map(|sharing| sharing.switch(|| claim.take_over()))
+            {
                 *outcome = Err(format!("it passed, but cannot take over: {}", describe(&error)));
             }
         }
@@ -74,14 +76,17 @@ fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Res
             recorder.update(|record| record.ready = true);
             recorder.flush();
             if let Some(caller) = caller.take() {
-                let uneven_groups = sharing.iter().flat_map(|it| it.uneven_groups()).collect();
+                let uneven_groups =
+                    sharing.iter().flat_map(|sharing| sharing.uneven_groups()).collect();
                 let (pid, name) = (*pid, name.clone());
                 caller.answer(&Answer::Started { pid, name, failures, uneven_groups });
             }
         }
         Milestone::NotReady(why) => not_ready = Some(why),
         Milestone::Following(topmost) => recorder.update(|record| {
-            record.set_processes(topmost.iter().filter_map(|it| Some(identity(it.pid, it.start?))));
+            record.set_processes(
+                topmost.iter().filter_map(|member| Some(identity(member.pid, member.start?))),
+            );
         }),
         Milestone::Stopping(deadline) => {
             recorder.update(|record| record.set_stopping(Some(deadline)))
@@ -105,6 +110,7 @@ fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Res
     let died = || {
         format!("the service ended while it was starting: {}", report::verdict_message(&verdict))
     };
-    let obstacle = sharing.and_then(|it| it.obstacle()).map(|it| format!("; {it}"));
+    let obstacle =
+        sharing.and_then(|sharing| sharing.obstacle()).map(|obstacle| format!("; {obstacle}"));
     Err(Error::failed(not_ready.unwrap_or_else(died) + &obstacle.unwrap_or_default()))
 }

@@ -31,8 +31,9 @@ pub fn main(settings: Start) -> Result<u8> {
     }
     let previous = settings.overlap.then(|| Previous::prepare(&old.targets)).transpose()?;
     // One that has yet to listen has no clients to spare, and would race the new one for its ports.
-    let has_no_clients =
-        |it: &Previous| it.listeners.is_empty() && old.targets.iter().all(Target::is_starting);
+    let has_no_clients = |previous: &Previous| {
+        previous.listeners.is_empty() && old.targets.iter().all(Target::is_starting)
+    };
     let previous = previous.filter(|previous| !has_no_clients(previous));
     watcher.commit(log);
     let stopped = match previous {

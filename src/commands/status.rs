@@ -58,10 +58,15 @@ pub fn main(selector: &Selector, lists_threads: bool) -> Result<u8> {
 }
 
 fn running(targets: &[Target], lists_threads: bool) -> Status {
-    let scope =
-        Scope { known: targets.iter().map(|it| it.process.clone()).collect(), ..Scope::default() };
+    let scope = Scope {
+        known: targets.iter().map(|target| target.process.clone()).collect(),
+        ..Scope::default()
+    };
     let processes = tree::walk(&scope, &mut |_| {}).processes;
-    let members = processes.iter().map(|it| &it.member).filter(|it| it.role != Role::Wrapper);
+    let members = processes
+        .iter()
+        .map(|process| &process.member)
+        .filter(|member| member.role != Role::Wrapper);
     let Target { process, head } = &targets[0];
     let wrapper = targets[0].is_wrapper().then(|| process.pid());
     let mut summary = format!("running: {}", head.label());

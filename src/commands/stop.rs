@@ -79,8 +79,9 @@ pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
 fn take_turn(pid_file: &Path, settings: &Settings) -> Result<Turn> {
     let mut has_joined = !matches!(settings.plan.grace, Grace::Given(_));
     Turn::to_stop(pid_file, &mut || {
-        let is_stopping =
-            |it: &Target| it.is_wrapper() && Link::open(it.process.pid()).wrapper.stage.is_some();
+        let is_stopping = |target: &Target| {
+            target.is_wrapper() && Link::open(target.process.pid()).wrapper.stage.is_some()
+        };
         let old = (!has_joined).then(|| Selection::by_pid_file(pid_file, true).ok()).flatten();
         if let Some(old) = old.filter(|old| old.targets.first().is_some_and(is_stopping)) {
             has_joined = true;
@@ -105,7 +106,7 @@ pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
         check_against_wrappers(settings, &links)?;
     }
     let (processes, heads): (Vec<_>, _) =
-        targets.into_iter().map(|it| (it.process, it.head)).unzip();
+        targets.into_iter().map(|target| (target.process, target.head)).unzip();
     let end = runtime::stop((Members::new(processes), heads), links, settings, &mut |milestone| {
         if matches!(milestone, Milestone::Concluded(verdict) if verdict.ending != Ending::Failed) {
             pid_file.iter().for_each(|files| files.remove(false));

@@ -24,7 +24,8 @@ pub fn own_part(plan: &Plan, service: &Service) -> Plan {
     let mut own = plan.clone();
     if is_all_delegated(service) {
         (own.delay, own.drain) = (Time::ZERO, Drain::default());
-        let is_covered = |hook: &u64| service.wrappers.iter().all(|it| it.covers_pre_stop(*hook));
+        let is_covered =
+            |hook: &u64| service.wrappers.iter().all(|wrapper| wrapper.covers_pre_stop(*hook));
         own.pre_stop.retain(|hook| service.side == Side::Wrapper || !is_covered(hook));
     }
     own
@@ -33,7 +34,7 @@ pub fn own_part(plan: &Plan, service: &Service) -> Plan {
 fn is_all_delegated(service: &Service) -> bool {
     let wrappers = &service.wrappers;
     !wrappers.is_empty()
-        && wrappers.iter().all(|it| it.has_journal)
+        && wrappers.iter().all(|wrapper| wrapper.has_journal)
         && service.own().next().is_none()
 }
 
@@ -58,8 +59,8 @@ impl Handover {
             (plan.grace, began) = (Grace::Given(given.grace), given.at - given.grace);
         }
         let ask = Ask { request, age: cx.now.saturating_sub(began), plan, done: done.into() };
-        let asked = cx.service.wrappers.iter().filter(|it| it.has_journal);
-        cx.out.extend(asked.map(|it| Action::Ask(it.pid, ask.clone().into())));
+        let asked = cx.service.wrappers.iter().filter(|wrapper| wrapper.has_journal);
+        cx.out.extend(asked.map(|wrapper| Action::Ask(wrapper.pid, ask.clone().into())));
     }
 
     /// A wrapper with no journal runs its own steps after ours.
@@ -69,27 +70,28 @@ impl Handover {
     }
 
     fn note(&self, signal: Signal, note: Note, cx: &mut Context) {
-        let told = cx.service.wrappers.iter().filter(|it| !it.has_journal);
-        cx.out.extend(told.map(|it| Action::Note(it.pid, signal, note)));
+        let told = cx.service.wrappers.iter().filter(|wrapper| !wrapper.has_journal);
+        cx.out.extend(told.map(|wrapper| Action::Note(wrapper.pid, signal, note)));
     }
 
     /// A suspended wrapper would keep no deadline.
     pub fn continue_suspended(&self, cx: &mut Context) {
-        let wrappers = cx.service.wrappers.iter().filter_map(|it| cx.service.tree.get(&it.pid));
+        let wrappers =
+            cx.service.wrappers.iter().filter_map(|wrapper| cx.service.tree.get(&wrapper.pid));
         let suspended = wrappers.filter(|wrapper| self.has_asked && wrapper.suspended);
         cx.out.extend(suspended.map(|wrapper| Action::Signal(wrapper.pid, Signal::CONT)));
     }
 
     /// Whether a wrapper is still at work, or has left something that may be ours now.
     pub fn is_waiting(&self, service: &Service) -> bool {
-        service.wrappers.iter().any(|it| {
-            let has_family = !it.is_taken_over && service.family(it.pid).next().is_some();
-            !it.has_refused && (service.tree.contains_key(&it.pid) || has_family)
+        service.wrappers.iter().any(|wrapper| {
+            let has_family = !wrapper.is_taken_over && service.family(wrapper.pid).next().is_some();
+            !wrapper.has_refused && (service.tree.contains_key(&wrapper.pid) || has_family)
         })
     }
 
     pub fn next_wake(&self, service: &Service) -> Option<Time> {
-        let takeovers = service.wrappers.iter().map(|it| self.takeover_time(it, service));
+        let takeovers = service.wrappers.iter().map(|wrapper| self.takeover_time(wrapper, service));
         earliest(takeovers.chain([self.order_at]))
     }
 

@@ -85,7 +85,8 @@ impl Reporter {
             sample.held_up_by.clear();
         } else if let Some(earlier) = self.latest.take().filter(|_| sample.held_up_by.is_empty()) {
             // A JVM gives no answer while it writes its dump, so its last one stands.
-            let runs = |thread: &Thread| sample.processes.iter().any(|it| it.pid == thread.pid);
+            let runs =
+                |thread: &Thread| sample.processes.iter().any(|process| process.pid == thread.pid);
             sample.held_up_by = earlier.held_up_by.into_iter().filter(runs).collect();
         }
         self.latest = Some(sample);

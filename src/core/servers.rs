@@ -34,8 +34,11 @@ impl Server {
     /// A version or a plug-in may follow the name. More, as in nginx-exporter, is another program.
     pub fn named(name: &str) -> Option<&'static Self> {
         let is_variant = |rest: &str| {
-            rest.trim_start_matches(|it: char| it.is_ascii_digit() || it == '.').is_empty()
-                || ["_python", "-core", ".worker", "-prefork"].iter().any(|it| rest.starts_with(it))
+            rest.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.')
+                .is_empty()
+                || ["_python", "-core", ".worker", "-prefork"]
+                    .iter()
+                    .any(|suffix| rest.starts_with(suffix))
         };
         SERVERS.iter().find(|server| name.strip_prefix(server.name).is_some_and(is_variant))
     }

@@ -60,7 +60,9 @@ impl Service {
     /// The processes that are ours to signal and to kill. The others have a wrapper for that.
     pub fn own(&self) -> impl Iterator<Item = &Member> {
         let is_wrapped = |member: &Member| {
-            self.wrappers.iter().any(|it| it.pid == member.family && !it.is_taken_over)
+            self.wrappers
+                .iter()
+                .any(|wrapper| wrapper.pid == member.family && !wrapper.is_taken_over)
         };
         self.tree.values().filter(move |member| member.role != Role::Wrapper && !is_wrapped(member))
     }
@@ -80,7 +82,7 @@ impl Service {
     /// The members whose parent is none of the others.
     pub fn topmost(&self) -> impl Iterator<Item = &Member> {
         let is_topmost =
-            |member: &&Member| member.parent.is_some_and(|it| !self.tree.contains_key(&it));
+            |member: &&Member| member.parent.is_some_and(|parent| !self.tree.contains_key(&parent));
         self.tree.values().filter(is_topmost)
     }
 
@@ -88,7 +90,9 @@ impl Service {
     /// survey for that: whatever is left of its service has an ancestor that is its child.
     pub fn is_own_part_gone(&self) -> bool {
         match self.side {
-            Side::Wrapper => !self.has_children || self.wrappers.iter().any(|it| !it.is_taken_over),
+            Side::Wrapper => {
+                !self.has_children || self.wrappers.iter().any(|wrapper| !wrapper.is_taken_over)
+            }
             Side::Caller => {
                 self.own().next().is_none() && !self.is_listing && self.exited_scripts.is_empty()
             }

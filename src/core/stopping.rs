@@ -88,9 +88,9 @@ impl Stopping {
         let Self { shutdown, reporter, .. } = self;
         let verdicts = service.wrappers.iter().filter_map(|wrapper| wrapper.last_word());
         let mut wrappers = verdicts.max_by_key(|verdict| verdict.ending);
-        wrappers
-            .iter_mut()
-            .for_each(|it| it.exit_code = it.exit_code.filter(|_| service.heads.len() == 1));
+        wrappers.iter_mut().for_each(|verdict| {
+            verdict.exit_code = verdict.exit_code.filter(|_| service.heads.len() == 1)
+        });
         let was_asked = shutdown.was_asked() || wrappers.is_some();
         let is_refused = service.wrappers.iter().any(|wrapper| wrapper.has_refused);
         let (cause, elapsed) = (shutdown.request.cause, now.saturating_sub(shutdown.began));

@@ -49,7 +49,8 @@ pub fn connect(
         }
     }
     // That one address of several is refused says less than any other failure.
-    let cause = causes.into_iter().min_by_key(|it| it.kind() == io::ErrorKind::ConnectionRefused);
+    let cause =
+        causes.into_iter().min_by_key(|error| error.kind() == io::ErrorKind::ConnectionRefused);
     Err(cause.unwrap_or_else(|| io::Error::other("host not found")))
 }
 

@@ -39,7 +39,7 @@ pub fn is_method(word: &str) -> bool {
 
 pub fn is_request(line: &str) -> bool {
     let is_url = |word: &str| {
-        let scheme = word.trim_start_matches(['\'', '"']).split_once("://").map(|it| it.0);
+        let scheme = word.trim_start_matches(['\'', '"']).split_once("://").map(|parts| parts.0);
         scheme.is_some_and(|it| it.eq_ignore_ascii_case("http") || it.eq_ignore_ascii_case("https"))
     };
     let mut words = line.split_whitespace();
@@ -50,7 +50,8 @@ pub fn is_request(line: &str) -> bool {
 impl Request {
     pub fn parse(line: &str, directory: &Path) -> Result<Self, String> {
         let mut words = shlex::split(line).ok_or("a quote is not closed")?.into_iter().peekable();
-        let method = words.next_if(|word| !word.contains("://")).map(|it| it.to_ascii_uppercase());
+        let method =
+            words.next_if(|word| !word.contains("://")).map(|word| word.to_ascii_uppercase());
         let uri = words.next().and_then(|url| url.parse::<Uri>().ok()).filter(has_host_and_port);
         let uri =
             uri.ok_or("its URL is not valid; percent-encode spaces and other odd characters")?;
@@ -155,7 +156,7 @@ impl Source {
 /// `Uri` accepts an empty host, and takes a port that is no number for no port.
 fn has_host_and_port(uri: &Uri) -> bool {
     let host = uri.host().unwrap_or_default();
-    let ends_in_host = uri.authority().is_some_and(|it| it.as_str().ends_with(host));
+    let ends_in_host = uri.authority().is_some_and(|authority| authority.as_str().ends_with(host));
     !host.is_empty() && (uri.port().is_some() || ends_in_host)
 }
 

@@ -61,7 +61,7 @@ impl Runner {
             Action::Connect { host, port } => call(move || {
                 net::connect(&host, port, patience, gate.as_deref())
                     .map(drop)
-                    .map_err(|it| describe(&it))
+                    .map_err(|error| describe(&error))
             }),
         };
         self.running = Some(match started {

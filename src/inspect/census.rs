@@ -152,7 +152,8 @@ mod tests {
         }
         census.count("job-1".into(), Some(true));
         let groups = census.groups();
-        let groups: Vec<_> = groups.iter().map(|it| (it.name.as_str(), it.count)).collect();
+        let groups: Vec<_> =
+            groups.iter().map(|group| (group.name.as_str(), group.count)).collect();
         let idle =
             [("http-nio-8080-e*", 4), ("pool-1-thread-*", 2), ("python3", 2), ("Thread-0", 1)];
         assert_eq!(groups, [&[("job-1", 1)], &idle[..]].concat());

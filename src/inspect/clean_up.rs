@@ -19,10 +19,10 @@ pub fn of(script: &Member, signalled: Time, known: &BTreeSet<Pid>) -> Vec<Proces
     let others = others.filter(|pid| procfs::stat(*pid).is_ok_and(|stat| !is_helper(&stat)));
     let (new, old): (Vec<_>, Vec<_>) = others
         .filter_map(Process::find)
-        .partition(|it| it.member.born > signalled && it.pid() != Pid::this());
+        .partition(|process| process.member.born > signalled && process.pid() != Pid::this());
     let is_its = |Process { member, .. }: &Process| {
         let is_subshell = script.stack.is_some()
-            && procfs::stat(member.pid).ok().map(|it| it.startstack) == script.stack;
+            && procfs::stat(member.pid).ok().map(|stat| stat.startstack) == script.stack;
         let is_orphan = member.parent.and_then(group_of) != script.group;
         member.group == script.group && is_orphan && (old.is_empty() || is_subshell)
     };

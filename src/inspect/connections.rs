@@ -24,7 +24,7 @@ pub fn describe(members: &mut [&mut Member]) {
         if owners.is_empty() { Vec::new() } else { network.listeners().unwrap_or_default() };
     let ports: Vec<_> = listeners
         .iter()
-        .flat_map(|it| owners_of(it.inode).map(|pid| (pid, it.local.port())))
+        .flat_map(|socket| owners_of(socket.inode).map(|pid| (pid, socket.local.port())))
         .collect();
     let open = if ports.is_empty() {
         Vec::new()

@@ -40,7 +40,7 @@ fn describe(process: &mut Process) {
     // A process that is exiting has no command line or descriptors left, and stays what it was.
     if !words.is_empty() {
         let is_terminal = |path: &&Path| {
-            ["/dev/pts", "/dev/tty", "/dev/console"].iter().any(|it| path.starts_with(it))
+            ["/dev/pts", "/dev/tty", "/dev/console"].iter().any(|prefix| path.starts_with(prefix))
         };
         member.program =
             program::classify(&words, member.born, stdin.as_deref().filter(is_terminal).is_some());
@@ -94,7 +94,8 @@ fn is_pipe(pid: Pid, stdin: &Path) -> bool {
 fn is_fifo(pid: Pid, fd: u8, file: &Path) -> bool {
     file.is_absolute()
         && file != Path::new("/dev/null")
-        && fs::metadata(format!("/proc/{pid}/fd/{fd}")).is_ok_and(|it| it.file_type().is_fifo())
+        && fs::metadata(format!("/proc/{pid}/fd/{fd}"))
+            .is_ok_and(|metadata| metadata.file_type().is_fifo())
 }
 
 fn is_writable(pid: Pid, fd: u8) -> bool {
@@ -125,9 +126,14 @@ fn sockets_matter(members: &[&mut Member]) -> bool {
     let by_pid: BTreeMap<_, _> = members.iter().map(|member| (member.pid, member)).collect();
     let is_ours = |member: &&&mut Member| {
         let parent = member.parent.and_then(|parent| by_pid.get(&parent));
-        member.is_worker() && member.role != Role::Main && parent.is_none_or(|it| it.runs_others())
+        member.is_worker()
+            && member.role != Role::Main
+            && parent.is_none_or(|parent| parent.runs_others())
     };
-    let workers: BTreeSet<_> =
-        members.iter().filter(is_ours).map(|it| (it.handles(Signal::TERM), it.pid)).collect();
+    let workers: BTreeSet<_> = members
+        .iter()
+        .filter(is_ours)
+        .map(|member| (member.handles(Signal::TERM), member.pid))
+        .collect();
     workers.len() > 1 || workers.first().is_some_and(|(handles, _)| !handles)
 }

@@ -44,7 +44,9 @@ impl Network {
             }
         }
         let mut sockets = self.table()?;
-        sockets.retain(|it| it.is_in(states) && port.is_none_or(|port| it.local.port() == port));
+        sockets.retain(|socket| {
+            socket.is_in(states) && port.is_none_or(|port| socket.local.port() == port)
+        });
         Ok(sockets)
     }
 

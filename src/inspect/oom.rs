@@ -37,7 +37,7 @@ impl Oom {
             let mut rows =
                 groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
             rows.find_map(|(names, path)| {
-                names.split(',').any(|it| it == controller).then_some(path)
+                names.split(',').any(|name| name == controller).then_some(path)
             })
         };
         let (root, path, file) = match path_in("memory") {
@@ -77,8 +77,9 @@ impl Oom {
             self.write_off_at = Some(now() + WRITE_OFF);
         }
         // A large victim takes seconds to exit, and loses its executable first.
-        let is_exiting =
-            |pid| fs::read_link(format!("/proc/{pid}/exe")).is_err_and(|it| procfs::is_gone(&it));
+        let is_exiting = |pid| {
+            fs::read_link(format!("/proc/{pid}/exe")).is_err_and(|error| procfs::is_gone(&error))
+        };
         if self.write_off_at.take_if(|at| *at <= now()).is_some() {
             match (pids.any(is_exiting), &mut self.count) {
                 (true, _) => self.write_off_at = Some(now() + WRITE_OFF),

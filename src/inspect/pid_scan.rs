@@ -24,14 +24,17 @@ pub fn find(
     let mut found = match main {
         Some(main) => scan(main, with_pidfds),
         None => {
-            let may_live = |it: &&Process| {
-                it.is_held() || (it.pidfd().is_none() && kill::probe(it.pid()).is_ok())
+            let may_live = |process: &&Process| {
+                process.is_held()
+                    || (process.pidfd().is_none() && kill::probe(process.pid()).is_ok())
             };
             known.iter().filter(may_live).cloned().collect()
         }
     };
     for process in &mut found {
-        if let Some(earlier) = known.iter().find(|it| it.pid() == process.pid() && it.is_held()) {
+        if let Some(earlier) =
+            known.iter().find(|other| other.pid() == process.pid() && other.is_held())
+        {
             let parent = process.member.parent;
             process.clone_from(earlier);
             process.member.parent = parent;
@@ -49,7 +52,7 @@ fn scan(main: Pid, with_pidfds: bool) -> Vec<Process> {
     let mut found: Vec<Process> = Vec::new();
     for block in [0].into_iter().chain(blocks) {
         let is_near = block == 0 || (first > 0 && (first..=first + 1).contains(&block));
-        let has_one = found.iter().any(|it| it.member.parent.is_some());
+        let has_one = found.iter().any(|process| process.member.parent.is_some());
         if !is_near && (has_one || !has_children()) {
             break;
         }

@@ -51,7 +51,7 @@ impl Ports {
         }
         visible?;
         let listeners = self.network.listeners()?;
-        let inodes = listeners.iter().map(|it| it.inode).collect::<BTreeSet<_>>();
+        let inodes = listeners.iter().map(|socket| socket.inode).collect::<BTreeSet<_>>();
         let is_first_look = self.searched.is_none();
         let (_, searched) = self
             .searched
@@ -66,7 +66,7 @@ impl Ports {
             // port from the ephemeral range, so one below that was accepted.
             let mut accepted = self.network.sockets(OPEN, None, false)?;
             let lowest_ephemeral = lowest_ephemeral_port().unwrap_or(0);
-            accepted.retain(|it| it.local.port() < lowest_ephemeral);
+            accepted.retain(|socket| socket.local.port() < lowest_ephemeral);
             let _ = self.claim(accepted, pids);
         }
         Ok(())
@@ -98,7 +98,8 @@ impl Ports {
 
     /// Whether the socket came in through one of the ports.
     pub fn serves(&self, socket: &Socket) -> bool {
-        socket.remote.port() != 0 && self.addresses.iter().any(|it| accepts(*it, socket.local))
+        socket.remote.port() != 0
+            && self.addresses.iter().any(|address| accepts(*address, socket.local))
     }
 }
 
@@ -147,5 +148,5 @@ pub fn socket_inode(target: &std::ffi::OsStr) -> Option<u64> {
 /// The inodes of the sockets that listen on `port`.
 pub fn listeners_on(port: u16) -> io::Result<BTreeSet<u64>> {
     let listeners = Network::Ours.listeners()?.into_iter();
-    Ok(listeners.filter(|it| it.local.port() == port).map(|it| it.inode).collect())
+    Ok(listeners.filter(|socket| socket.local.port() == port).map(|socket| socket.inode).collect())
 }

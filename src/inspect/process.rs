@@ -173,7 +173,10 @@ impl Process {
         match procfs::stat(self.pid()) {
             Ok(stat) if procfs::is_dead(&stat) || self.has_exited() => false,
             Ok(stat)
-                if self.member.start.map_or_else(|| self.is_held(), |it| it == stat.starttime) =>
+                if self
+                    .member
+                    .start
+                    .map_or_else(|| self.is_held(), |start| start == stat.starttime) =>
             {
                 self.update(stat);
                 true

@@ -200,7 +200,11 @@ pub fn lists_children() -> bool {
 pub fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
     let list = read_now(format!("/proc/{pid}/task/{thread}/children"))?;
     let list = String::from_utf8_lossy(&list);
-    Ok(list.split_ascii_whitespace().filter_map(|it| it.parse().ok()).map(Pid::from_raw).collect())
+    Ok(list
+        .split_ascii_whitespace()
+        .filter_map(|word| word.parse().ok())
+        .map(Pid::from_raw)
+        .collect())
 }
 
 /// What the kernel calls the file behind a descriptor.

@@ -24,7 +24,10 @@ fn row(line: &str) -> Option<Socket> {
         unread: queue(unread)?,
         inode: columns.nth(4)?.parse().ok()?,
         activity: None,
-        pingpong: columns.nth(4).and_then(|it| it.parse::<u32>().ok()).map(|it| it & 1 == 1),
+        pingpong: columns
+            .nth(4)
+            .and_then(|column| column.parse::<u32>().ok())
+            .map(|flags| flags & 1 == 1),
     })
 }
 

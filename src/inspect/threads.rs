@@ -193,7 +193,7 @@ pub fn is_untimed_wait(line: &str) -> bool {
         return false;
     };
     let operation = u64::from_str_radix(operation.trim_start_matches("0x"), 16);
-    let operation = operation.map(|it| it as i32 & libc::FUTEX_CMD_MASK);
+    let operation = operation.map(|number| number as i32 & libc::FUTEX_CMD_MASK);
     call.parse() == Ok(libc::SYS_futex)
         && matches!(operation, Ok(libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET))
         && timeout == "0x0"

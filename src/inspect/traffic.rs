@@ -94,7 +94,8 @@ impl Traffic {
         let now = self.link.as_mut().and_then(|link| link.reread(then));
         // One that has been half closed since must be noted by a full reading.
         now.filter(|now| now.is_half_closed() == then.is_half_closed()).is_some_and(|now| {
-            let answers = |socket: &Socket| socket.activity.map(|it| it.data_segments_out);
+            let answers =
+                |socket: &Socket| socket.activity.map(|activity| activity.data_segments_out);
             match self.classify(&now) {
                 Class::Busy => true,
                 Class::Idle => false,
@@ -159,8 +160,9 @@ impl Traffic {
             Trace::Closings(closings) => {
                 // The end of an idle keep-alive connection is no work.
                 let was_idle = |socket: &Socket| {
-                    let silent =
-                        socket.activity.map(|it| it.last_data_received.min(it.last_data_sent));
+                    let silent = socket
+                        .activity
+                        .map(|activity| activity.last_data_received.min(activity.last_data_sent));
                     silent.zip(self.silence_ms).is_some_and(|(ms, limit)| u64::from(ms) >= limit)
                 };
                 let closed = closings.take();

@@ -42,7 +42,7 @@ pub struct Found {
 /// Every live process of the service. `visit` sees each one before its children are listed.
 pub fn walk(scope: &Scope, visit: &mut dyn FnMut(&mut Process)) -> Found {
     let limit = getrlimit(Resource::RLIMIT_NOFILE).map_or(0, |(soft, _)| soft);
-    let held = scope.known.iter().filter(|it| it.pidfd().is_some()).count() as u64;
+    let held = scope.known.iter().filter(|process| process.pidfd().is_some()).count() as u64;
     // Surveys can overlap, so each takes at most half of what there is.
     let pidfds = (limit.saturating_sub(SPARE_DESCRIPTORS) / 2).min(MOST_PIDFDS);
     let mut walk = Walk::new(visit, pidfds.saturating_sub(held));
@@ -95,7 +95,9 @@ impl<'a> Walk<'a> {
             }
         }
         for (script, signalled) in &scope.exited_scripts {
-            clean_up::of(script, *signalled, &self.seen).into_iter().for_each(|it| self.admit(it));
+            clean_up::of(script, *signalled, &self.seen)
+                .into_iter()
+                .for_each(|process| self.admit(process));
         }
         let mut next = 0;
         while let Some(parent) = self.found.processes.get(next) {
@@ -125,9 +127,9 @@ impl<'a> Walk<'a> {
         }
         let mut children: Vec<_> =
             pids.into_iter().filter_map(|pid| self.pin_child(pid, parent)).collect();
-        let is_old = |it: &Process, walk: &Self| walk.predates(it.member.start, parent);
-        if !children.iter().all(|it| is_old(it, self)) && !self.has_its_pid(parent) {
-            children.retain(|it| is_old(it, self));
+        let is_old = |child: &Process, walk: &Self| walk.predates(child.member.start, parent);
+        if !children.iter().all(|child| is_old(child, self)) && !self.has_its_pid(parent) {
+            children.retain(|child| is_old(child, self));
         }
         children
     }
@@ -217,7 +219,7 @@ pub fn topmost(mut processes: Vec<Process>) -> Vec<Process> {
 /// The parent, its parent, and so on.
 pub fn ancestors(pid: Pid) -> impl Iterator<Item = Pid> {
     let parent = |pid: &Pid| {
-        procfs::stat(*pid).ok().filter(|it| it.ppid > 0).map(|it| Pid::from_raw(it.ppid))
+        procfs::stat(*pid).ok().filter(|stat| stat.ppid > 0).map(|stat| Pid::from_raw(stat.ppid))
     };
     std::iter::successors(parent(&pid), parent)
 }

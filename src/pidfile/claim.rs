@@ -42,10 +42,11 @@ pub enum Claimed {
 /// Finds what would keep `start` from writing the files, and leaves them as they are.
 pub fn check_writable(path: &Path) -> Result<()> {
     let state_path = RecordFile::beside(path);
-    let directory = path.parent().and_then(|it| fs::metadata(it).ok());
-    let is_strangers = |it: &fs::Metadata| ![0, it.uid()].contains(&geteuid().as_raw());
+    let directory = path.parent().and_then(|parent| fs::metadata(parent).ok());
+    let is_strangers = |metadata: &fs::Metadata| ![0, metadata.uid()].contains(&geteuid().as_raw());
     // In a directory such as /tmp, only its owner can replace a file.
-    let is_sticky = directory.is_some_and(|it| it.mode() & 0o1000 != 0 && is_strangers(&it));
+    let is_sticky = directory
+        .is_some_and(|directory| directory.mode() & 0o1000 != 0 && is_strangers(&directory));
     for path in [path, &state_path, &next_state(path)] {
         let refuse =
             |cause| Err(Error::failed(format!("refusing to write {}: {cause}", text::show(path))));
@@ -87,10 +88,14 @@ impl Claim {
             let state = RecordFile::open(&state_path, true, libc::O_CREAT | libc::O_NOFOLLOW)
                 .map_err(cannot_lock)?;
             if !try_lock(&state.0).map_err(|errno| cannot_lock(errno.into()))? {
-                let record =
-                    state.read().filter(|it| it.ready && !it.stopping && it.verdict.is_none());
+                let record = state
+                    .read()
+                    .filter(|record| record.ready && !record.stopping && record.verdict.is_none());
                 let holder = lock_holder(&state.0);
-                if holder.and_then(|it| copy::of_locked(&state.0, it, &state_path)).is_some() {
+                if holder
+                    .and_then(|holder| copy::of_locked(&state.0, holder, &state_path))
+                    .is_some()
+                {
                     fs::remove_file(&state_path).map_err(cannot_lock)?;
                     continue;
                 }
@@ -117,7 +122,7 @@ impl Claim {
         check_is_ours(&state, state_path)?;
         let find_running = || {
             // An empty pid file was made ahead of time, or emptied by a daemon on its way out.
-            let pid_file = Snapshot::read(path)?.filter(|it| !it.is_blank());
+            let pid_file = Snapshot::read(path)?.filter(|file| !file.is_blank());
             let state = State { file: Some(&state), path: state_path };
             let running = match state.without_wrapper(pid_file.as_ref())? {
                 Found::Running(processes) => processes,
@@ -125,7 +130,7 @@ impl Claim {
                     [next_generation(path)?.0, state.previous_generation()?].concat()
                 }
             };
-            Ok(running.first().map(|it| it.pid()))
+            Ok(running.first().map(|process| process.pid()))
         };
         let running: Result<_> = find_running();
         if !matches!(running, Ok(None)) && state.read().is_none() {
@@ -136,8 +141,10 @@ impl Claim {
         }
         // A file that somebody else can write, or that has another name, must not become ours.
         // Some file systems give every file the same owner, so an empty one passes.
-        let is_strangers = |it: &fs::Metadata| it.uid() != geteuid().as_raw() && it.len() > 0;
-        if state.0.metadata().is_ok_and(|it| is_strangers(&it) || it.nlink() > 1) {
+        let is_strangers =
+            |metadata: &fs::Metadata| metadata.uid() != geteuid().as_raw() && metadata.len() > 0;
+        if state.0.metadata().is_ok_and(|metadata| is_strangers(&metadata) || metadata.nlink() > 1)
+        {
             return fs::remove_file(state_path)
                 .map(|()| None)
                 .map_err(|error| cannot_write(state_path, error));
@@ -180,8 +187,10 @@ impl Claim {
     /// The first record is on disk when this returns, so no process of the service is without one.
     pub fn recorder(&self, grace: Option<Duration>, replaces: Vec<Identity>) -> Recorder {
         let mut recorder = Recorder::new(self.state.clone(), grace);
-        let inode = self.state.metadata().ok().map(|it| it.ino());
-        recorder.update(|it| (it.inode, it.tag, it.replaces) = (inode, self.tag, replaces));
+        let inode = self.state.metadata().ok().map(|metadata| metadata.ino());
+        recorder.update(|record| {
+            (record.inode, record.tag, record.replaces) = (inode, self.tag, replaces)
+        });
         recorder.flush();
         recorder
     }
@@ -202,7 +211,9 @@ impl Claim {
             Some(pid_file) if is_at(pid_file, &self.path) => drop(fs::remove_file(&self.path)),
             Some(_) => {
                 let restored = Snapshot::read(&self.path).ok().flatten();
-                restored.filter(|it| parse(&it.content) == [Pid::this()]).map(|it| it.remove());
+                restored
+                    .filter(|file| parse(&file.content) == [Pid::this()])
+                    .map(|file| file.remove());
             }
             None => remove_if_at(&self.state, &next_state(&self.path)),
         }

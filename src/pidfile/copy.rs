@@ -18,13 +18,19 @@ use crate::text;
 pub(super) fn of_record(record: &Record, file: &File, path: &Path) -> Option<String> {
     let inode = file.metadata().ok()?.ino();
     kept_elsewhere(Pid::from_raw(record.wrapper), path).or_else(|| {
-        record.inode.filter(|it| *it != inode).map(|_| "its state file is a copy".into())
+        record
+            .inode
+            .filter(|recorded| *recorded != inode)
+            .map(|_| "its state file is a copy".into())
     })
 }
 
 /// For a state file that `wrapper` has locked. `cp -l` makes copies that share the lock.
 pub(super) fn of_locked(file: &File, wrapper: Pid, path: &Path) -> Option<String> {
-    file.metadata().ok().filter(|it| it.nlink() > 1).and_then(|_| kept_elsewhere(wrapper, path))
+    file.metadata()
+        .ok()
+        .filter(|metadata| metadata.nlink() > 1)
+        .and_then(|_| kept_elsewhere(wrapper, path))
 }
 
 pub(super) fn of_pid_file(file: &Snapshot, process: &Process) -> Option<String> {
@@ -38,14 +44,16 @@ pub(super) fn of_pid_file(file: &Snapshot, process: &Process) -> Option<String> 
 fn kept_elsewhere(wrapper: Pid, path: &Path) -> Option<String> {
     let mut state = None;
     procfs::descriptors(wrapper, |number, target| {
-        let is_state = Path::new(target).extension().is_some_and(|it| it == "state");
+        let is_state = Path::new(target).extension().is_some_and(|extension| extension == "state");
         state = (is_state && number != "1" && number != "2").then(|| PathBuf::from(target));
         state.is_none()
     })
     .ok()?;
     let (state, path) = (state?, fs::canonicalize(path).ok()?);
     let home = state.parent()?;
-    let id = |directory: &Path| fs::metadata(directory).ok().map(|it| (it.dev(), it.ino()));
+    let id = |directory: &Path| {
+        fs::metadata(directory).ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    };
     (id(home)? != id(path.parent()?)?).then(|| copied_from(home))
 }
 
@@ -55,9 +63,10 @@ fn in_sibling_directory(file: &Snapshot, pid: Pid) -> Option<String> {
     let path = fs::canonicalize(&file.path).ok()?;
     let within = path.strip_prefix(home.parent()?).ok()?.iter().skip(1);
     let twin = home.join(within.collect::<PathBuf>());
-    let is_twin = |it: Snapshot| {
-        it.content == file.content
-            && (it.metadata.dev(), it.metadata.ino()) != (file.metadata.dev(), file.metadata.ino())
+    let is_twin = |twin: Snapshot| {
+        twin.content == file.content
+            && (twin.metadata.dev(), twin.metadata.ino())
+                != (file.metadata.dev(), file.metadata.ino())
     };
     (twin != path && Snapshot::read(&twin).ok()?.is_some_and(is_twin)).then(|| copied_from(&home))
 }

@@ -63,7 +63,7 @@ pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 
 /// Whether `path` still names the open `file`.
 pub(super) fn is_at(file: &File, path: &Path) -> bool {
-    let id = |it: Metadata| (it.dev(), it.ino());
+    let id = |metadata: Metadata| (metadata.dev(), metadata.ino());
     file.metadata()
         .is_ok_and(|open| fs::symlink_metadata(path).is_ok_and(|named| id(open) == id(named)))
 }
@@ -80,7 +80,7 @@ impl Snapshot {
         let cannot_read = |error| Error::os(format!("cannot read the pid file {name}"), error);
         let refuse = |cause| Err(Error::failed(format!("refusing the pid file {name}: {cause}")));
         // Opening a device can have effects, and opening a FIFO wakes its writer.
-        if fs::metadata(path).is_ok_and(|it| !it.is_file()) {
+        if fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             return refuse("it is not a regular file");
         }
         let file = match File::options()
@@ -100,7 +100,7 @@ impl Snapshot {
         if content.len() as u64 > LARGEST {
             return refuse("it is too large (over 64 KiB)");
         }
-        let name_owner = fs::symlink_metadata(path).map_or(metadata.uid(), |it| it.uid());
+        let name_owner = fs::symlink_metadata(path).map_or(metadata.uid(), |link| link.uid());
         let locked_by = lock_holder(&file);
         let is_locked = locked_by.is_some()
             || matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
@@ -122,7 +122,15 @@ impl Snapshot {
 
     /// Removes the file, unless it is a link or has been written again since.
     pub fn remove(&self) -> io::Result<()> {
-        let version = |it: &Metadata| (it.dev(), it.ino(), it.len(), it.mtime(), it.mtime_nsec());
+        let version = |metadata: &Metadata| {
+            (
+                metadata.dev(),
+                metadata.ino(),
+                metadata.len(),
+                metadata.mtime(),
+                metadata.mtime_nsec(),
+            )
+        };
         let same = fs::symlink_metadata(&self.path)
             .is_ok_and(|now| version(&now) == version(&self.metadata));
         if same && fs::read(&self.path).is_ok_and(|now| now == self.content) {

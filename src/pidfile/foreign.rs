@@ -106,21 +106,21 @@ fn judge_pid(file: &Snapshot, pid: Pid) -> Result<std::result::Result<Process, S
 /// reads it. `start` and `restart` read it from forks of that command.
 fn is_this_command(pid: Pid) -> bool {
     let words = procfs::arguments(Pid::this());
-    let is_same = |it: &Pid| !words.is_empty() && procfs::arguments(*it) == words;
+    let is_same = |other: &Pid| !words.is_empty() && procfs::arguments(*other) == words;
     pid == Pid::this()
         || (is_child(pid) && is_same(&pid))
-        || ancestors(Pid::this()).take_while(is_same).any(|it| it == pid)
+        || ancestors(Pid::this()).take_while(is_same).any(|ancestor| ancestor == pid)
 }
 
 /// Whether the lock on the file is held by no process of our own PID namespace.
 fn is_held_from_elsewhere(file: &Snapshot, named: Pid) -> bool {
-    let is_nested = |pid: Pid| procfs::status(pid).is_ok_and(|it| it.nspid.len() > 1);
+    let is_nested = |pid: Pid| procfs::status(pid).is_ok_and(|status| status.nspid.len() > 1);
     // A lock that belongs to an open file, as flock's does, names no process.
     match file.locked_by.map(Pid::as_raw) {
         Some(0) => true,
         Some(holder @ 1..) => {
             let holder = Pid::from_raw(holder);
-            is_nested(holder) && !ancestors(named).any(|it| it == holder)
+            is_nested(holder) && !ancestors(named).any(|ancestor| ancestor == holder)
         }
         Some(_) | None => {
             let holds = |pid| has_open(pid, &file.metadata);
@@ -136,7 +136,7 @@ fn has_open(pid: Pid, file: &Metadata) -> std::io::Result<bool> {
     procfs::descriptors(pid, |number, target| {
         let open = || fs::metadata(format!("/proc/{pid}/fd/{}", number.display()));
         found = target.as_encoded_bytes().starts_with(b"/")
-            && open().is_ok_and(|it| (it.dev(), it.ino()) == (file.dev(), file.ino()));
+            && open().is_ok_and(|opened| (opened.dev(), opened.ino()) == (file.dev(), file.ino()));
         !found
     })?;
     Ok(found)

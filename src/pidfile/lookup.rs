@@ -64,15 +64,16 @@ impl Lookup {
         let file = RecordFile::open(&state_path, false, libc::O_NOFOLLOW).ok();
         let state = State { file: file.as_ref(), path: &state_path };
         let wrapper = state.wrapper()?;
-        let pid_file = Snapshot::read(path)?.filter(|it| !it.is_blank() || !about_to_replace);
+        let pid_file = Snapshot::read(path)?.filter(|file| !file.is_blank() || !about_to_replace);
         let current = match wrapper {
             Some(wrapper) => {
                 // The service may have put a pid file of its own there, as its own user.
-                let names_wrapper = |it: &&Snapshot| file::parse(&it.content) == [wrapper.pid()];
+                let names_wrapper =
+                    |file: &&Snapshot| file::parse(&file.content) == [wrapper.pid()];
                 pid_file
                     .iter()
                     .filter(names_wrapper)
-                    .try_for_each(|it| it.check_owner(wrapper.pid()))?;
+                    .try_for_each(|file| file.check_owner(wrapper.pid()))?;
                 Found::Running(vec![wrapper])
             }
             None => state.without_wrapper(pid_file.as_ref())?,
@@ -91,7 +92,7 @@ impl Lookup {
             (current, Generation::Current),
         ] {
             for process in others {
-                if running.iter().all(|it| it.pid() != process.pid()) {
+                if running.iter().all(|other| other.pid() != process.pid()) {
                     generations.insert(process.pid(), generation);
                     running.push(process);
                 }
@@ -122,7 +123,7 @@ impl Files {
             return;
         }
         // Other lines are their owner's business: PostgreSQL's guard its shared memory.
-        if let Some(file) = self.pid_file.as_ref().filter(|it| !was_stale || it.has_only_pids())
+        if let Some(file) = self.pid_file.as_ref().filter(|file| !was_stale || file.has_only_pids())
             && let Err(error) = file.remove()
         {
             report::warn(
@@ -151,9 +152,12 @@ impl State<'_> {
     /// The verdict on a pid file whose state file, if it has one, no wrapper holds.
     pub fn without_wrapper(&self, pid_file: Option<&Snapshot>) -> Result<Found> {
         let record = self.file.and_then(RecordFile::read);
-        let ended_well =
-            |it: &Record| it.verdict.as_ref().is_some_and(|it| it.outcome != Ending::Failed);
-        if let Some((file, record)) = self.file.zip(record.as_ref().filter(|it| !ended_well(it))) {
+        let ended_well = |record: &Record| {
+            record.verdict.as_ref().is_some_and(|verdict| verdict.outcome != Ending::Failed)
+        };
+        if let Some((file, record)) =
+            self.file.zip(record.as_ref().filter(|record| !ended_well(record)))
+        {
             if let Some(record) = self.own_record() {
                 let survivors = self.vouch_for(survivors::find(&record)?)?;
                 if !survivors.is_empty() {
@@ -161,7 +165,7 @@ impl State<'_> {
                 }
             }
             let wrapper = Pid::from_raw(record.wrapper);
-            if pid_file.is_some_and(|it| file::parse(&it.content) == [wrapper]) {
+            if pid_file.is_some_and(|file| file::parse(&file.content) == [wrapper]) {
                 let gone = || format!("its wrapper (pid {wrapper}) is gone");
                 let why = copy::of_record(record, &file.0, self.path).unwrap_or_else(gone);
                 return Ok(Found::Stale(why));
@@ -169,14 +173,18 @@ impl State<'_> {
         }
         match pid_file {
             Some(pid_file) => foreign::judge(pid_file),
-            None => Ok(Found::Absent(record.and_then(|it| it.verdict).map(|it| it.message))),
+            None => Ok(Found::Absent(
+                record.and_then(|record| record.verdict).map(|verdict| verdict.message),
+            )),
         }
     }
 
     /// What still runs of the generation that this file's wrapper replaced.
     pub fn previous_generation(&self) -> Result<Vec<Process>> {
-        let replaced = self.own_record().map(|it| it.replaces).unwrap_or_default();
-        self.vouch_for(topmost(replaced.into_iter().filter_map(|it| it.find()).collect()))
+        let replaced = self.own_record().map(|record| record.replaces).unwrap_or_default();
+        self.vouch_for(topmost(
+            replaced.into_iter().filter_map(|identity| identity.find()).collect(),
+        ))
     }
 
     /// The lock proves that a wrapper lives, whatever the clock or the pid file says.
@@ -186,7 +194,8 @@ impl State<'_> {
         };
         let began = Instant::now();
         while let Some(holder) = lock_holder(file) {
-            let process = Process::find(holder).filter(|it| it.member.role == Role::Wrapper);
+            let process =
+                Process::find(holder).filter(|process| process.member.role == Role::Wrapper);
             if process.is_some() && lock_holder(file) == Some(holder) {
                 return Ok(process.filter(|_| copy::of_locked(file, holder, self.path).is_none()));
             }
@@ -213,8 +222,8 @@ impl State<'_> {
     /// Whoever can write the file picks these processes, so it must be their user's or root's.
     fn vouch_for(&self, processes: Vec<Process>) -> Result<Vec<Process>> {
         for process in &processes {
-            let metadata = self.file.and_then(|it| it.0.metadata().ok());
-            let Some(metadata) = metadata.filter(|it| it.mode() & 0o002 == 0) else {
+            let metadata = self.file.and_then(|file| file.0.metadata().ok());
+            let Some(metadata) = metadata.filter(|metadata| metadata.mode() & 0o002 == 0) else {
                 let name = text::show(self.path);
                 return Err(Error::failed(format!("refusing {name}: it is world-writable")));
             };

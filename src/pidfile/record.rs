@@ -71,7 +71,7 @@ impl Record {
         record
             .verdict
             .iter_mut()
-            .for_each(|it| it.message.retain(|character| !character.is_control()));
+            .for_each(|verdict| verdict.message.retain(|character| !character.is_control()));
         Some(record)
     }
 
@@ -88,7 +88,8 @@ impl Record {
 impl Identity {
     /// The process, if it is still the same one.
     pub fn find(self) -> Option<Process> {
-        Process::find(Pid::from_raw(self.pid)).filter(|it| it.member.start == Some(self.start))
+        Process::find(Pid::from_raw(self.pid))
+            .filter(|process| process.member.start == Some(self.start))
     }
 }
 

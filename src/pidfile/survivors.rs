@@ -36,27 +36,32 @@ pub(super) fn with_tag<T>(tag: Option<u64>, spawn: impl FnOnce() -> T) -> T {
 
 /// The topmost processes that outlived the record's wrapper.
 pub(super) fn find(record: &Record) -> Result<Vec<Process>> {
-    let mut found: Vec<_> =
-        record.processes.iter().filter_map(|it| it.find()).map(Process::unpinned).collect();
+    let mut found: Vec<_> = record
+        .processes
+        .iter()
+        .filter_map(|identity| identity.find())
+        .map(Process::unpinned)
+        .collect();
     let is_free = |pid| Process::find(Pid::from_raw(pid)).is_none();
     let has_lost_group = record.main.is_some_and(is_free);
     let is_left_behind = |pid: Pid| {
-        let is_in_group = |it: procfs_core::process::Stat| {
-            (Some(it.pgrp), it.session) == (record.main, record.wrapper)
+        let is_in_group = |stat: procfs_core::process::Stat| {
+            (Some(stat.pgrp), stat.session) == (record.main, record.wrapper)
         };
         (record.tag.is_some() && tag_of(pid) == record.tag)
             || (has_lost_group && procfs::stat(pid).is_ok_and(is_in_group))
     };
     let pids = procfs::pids().unwrap_or_default();
-    let new = |pid: &Pid| *pid != Pid::this() && found.iter().all(|it| it.pid() != *pid);
+    let new = |pid: &Pid| *pid != Pid::this() && found.iter().all(|process| process.pid() != *pid);
     let pinned = pids.iter().copied().filter(|pid| new(pid) && is_left_behind(*pid));
     // Looking again after pinning shows that the pid has not changed hands.
-    let more = pinned.filter_map(Process::find).filter(|it| is_left_behind(it.pid()));
+    let more = pinned.filter_map(Process::find).filter(|process| is_left_behind(process.pid()));
     let more: Vec<_> = more.map(Process::unpinned).collect();
     found.extend(more);
 
     // The session alone is no proof: its number is free again once it is empty.
-    let is_in_session = |pid: &Pid| procfs::stat(*pid).is_ok_and(|it| it.session == record.wrapper);
+    let is_in_session =
+        |pid: &Pid| procfs::stat(*pid).is_ok_and(|stat| stat.session == record.wrapper);
     if found.is_empty()
         && record.tag.is_none()
         && is_free(record.wrapper)

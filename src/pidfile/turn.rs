@@ -142,7 +142,7 @@ fn open(path: &Path) -> io::Result<(File, bool)> {
         options.read(true).write(is_writable).create(is_writable).truncate(false).mode(0o644);
         let flags = libc::O_NOFOLLOW | libc::O_NONBLOCK | libc::O_NOCTTY;
         let file = options.custom_flags(flags).open(path)?;
-        match file.metadata().is_ok_and(|it| it.is_file() && it.len() == 0) {
+        match file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() == 0) {
             true => Ok((file, is_writable)),
             false => Err(io::Error::other("something else has that name")),
         }

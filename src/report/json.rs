@@ -90,7 +90,7 @@ fn add_sample(fields: &mut Value, sample: &Sample) {
     fields["thread_count"] = json!(sample.thread_count());
     fields["threads"] = json!(sample.threads.as_deref().map(cut));
     fields["connection_count"] =
-        json!(ports.map(|it| it.iter().map(|it| it.connections).sum::<usize>()));
+        json!(ports.map(|ports| ports.iter().map(|port| port.connections).sum::<usize>()));
     fields["ports"] = json!(ports.map(cut));
     if !sample.thread_list.is_empty() {
         fields["thread_list"] = json!(sample.thread_list);

@@ -64,5 +64,8 @@ impl Summary {
 /// `--summary /dev/stdout` must not empty the service's log.
 fn is_our_output(file: &fs::Metadata) -> bool {
     let outputs = [fstat(io::stdout()), fstat(io::stderr())];
-    outputs.iter().flatten().any(|it| (it.st_dev, it.st_ino) == (file.dev(), file.ino()))
+    outputs
+        .iter()
+        .flatten()
+        .any(|output| (output.st_dev, output.st_ino) == (file.dev(), file.ino()))
 }

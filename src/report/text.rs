@@ -179,8 +179,9 @@ fn status(status: &Status) -> String {
         });
         let processes = format!("{}: {}", sample.processes.len(), processes(sample, IN_STATUS));
         let since = |uptime| duration::date(SystemTime::now() - uptime);
-        let uptime =
-            status.uptime.map(|it| format!("{}, since {}", duration::rounded(it), since(it)));
+        let uptime = status
+            .uptime
+            .map(|uptime| format!("{}, since {}", duration::rounded(uptime), since(uptime)));
         let rows = [
             ("uptime", uptime),
             ("processes", Some(processes)),

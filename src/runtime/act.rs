@@ -150,7 +150,7 @@ impl Runtime<'_> {
                 .members
                 .get(pid)
                 .into_iter()
-                .for_each(|it| self.killer.signal(it, signal, note)),
+                .for_each(|process| self.killer.signal(process, signal, note)),
         }
     }
 

@@ -81,7 +81,7 @@ impl Killer {
                 self.kills_children = true;
             }
             None => sweep::send_held(
-                processes.iter().filter(|it| sweep::is_worth_suspending(it)),
+                processes.iter().filter(|process| sweep::is_worth_suspending(process)),
                 Signal::STOP,
             ),
         }

@@ -151,7 +151,8 @@ impl<'a> Runtime<'a> {
         let timeout = wakes.into_iter().flatten().min().map(|wake| wake.saturating_sub(now()));
         let descriptors = self.members.descriptors().chain(self.hooks.descriptors());
         let sharing = self.child.as_ref().and_then(|child| child.sharing.clone());
-        let descriptors = descriptors.chain(sharing.as_ref().and_then(|it| it.descriptor()));
+        let descriptors =
+            descriptors.chain(sharing.as_ref().and_then(|sharing| sharing.descriptor()));
         let polled =
             descriptors.map(|fd| PollFd::new(fd, PollFlags::POLLIN)).chain(self.oom.alarm());
         let (readable, signals) = self.waiter.wait(polled.collect(), timeout);

@@ -144,7 +144,7 @@ impl Observer {
         });
         let reader = reader.clone();
         self.run(&self.drains, move |findings| {
-            let own = leaving.map(|it| lock(&it).read(&pids(&processes), holds_answers));
+            let own = leaving.map(|leaving| lock(&leaving).read(&pids(&processes), holds_answers));
             if let Some(reading) = own.filter(|reading| reading.is_busy) {
                 return findings.event(Event::DrainRead(reading));
             }

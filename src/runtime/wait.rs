@@ -32,7 +32,7 @@ impl Waiter {
         descriptors: Vec<PollFd>,
         timeout: Option<Duration>,
     ) -> (Vec<RawFd>, impl Iterator<Item = Received> + use<>) {
-        let mut timeout = timeout.map(|it| it.min(LONGEST_TIMED_SLEEP));
+        let mut timeout = timeout.map(|time| time.min(LONGEST_TIMED_SLEEP));
         let mut polled = descriptors;
         let mut readable = Vec::new();
         if !polled.is_empty() {
@@ -46,7 +46,7 @@ impl Waiter {
             let result = ppoll(&mut polled, sleep.map(TimeSpec::from_duration), None);
             timeout = if result.is_ok() { Some(Duration::ZERO) } else { brief };
             readable.extend(
-                polled.iter().filter(|it| it.any() == Some(true)).map(|it| it.as_fd().as_raw_fd()),
+                polled.iter().filter(|fd| fd.any() == Some(true)).map(|fd| fd.as_fd().as_raw_fd()),
             );
         }
         (readable, signals::pending(self.signals, timeout))

@@ -57,7 +57,9 @@ fn watch(worker: Pid, link: &UnixStream, interrupts: SignalSet, log: &Path) -> R
             Ok(WaitStatus::StillAlive) => {}
             Ok(_) | Err(_) => return Err(Error::failed("the restart was killed before its end")),
         }
-        let Some(signal) = received.map(|it| it.signal).filter(|it| *it != Signal::CHLD) else {
+        let Some(signal) =
+            received.map(|received| received.signal).filter(|signal| *signal != Signal::CHLD)
+        else {
             continue;
         };
         report::warn(&match take_decision(link) {

@@ -33,11 +33,11 @@ impl Broadcast {
                 std::mem::take(&mut *waiting.lock().unwrap_or_else(PoisonError::into_inner));
             let mut found =
                 tree::walk(&Scope { own: Some(main), ..Scope::default() }, &mut |_| {}).processes;
-            found.retain(|it| {
+            found.retain(|process| {
                 if all {
-                    it.member.group != Some(main)
+                    process.member.group != Some(main)
                 } else {
-                    it.member.parent == Some(Pid::this())
+                    process.member.parent == Some(Pid::this())
                 }
             });
             if !all {

@@ -43,8 +43,10 @@ pub struct Launch {
 
 impl Launch {
     pub fn executable(&self) -> Executable<'_> {
-        let directory =
-            self.directory.as_ref().map(|it| Path::new(OsStr::from_bytes(it.as_bytes())));
+        let directory = self
+            .directory
+            .as_ref()
+            .map(|directory| Path::new(OsStr::from_bytes(directory.as_bytes())));
         Executable { name: &self.command[0], directory }
     }
 
@@ -70,15 +72,17 @@ impl Launch {
         let mut pid_variables = Vec::new();
         environment.retain(|entry| {
             let (name, value) = env::split(entry);
-            let ours = PID_VARIABLES.iter().find(|it| it.name.as_bytes() == name);
-            let ours = ours.filter(|it| {
-                (it.value)(called_as).is_some_and(|id| value == id.to_string().as_bytes())
+            let ours = PID_VARIABLES.iter().find(|variable| variable.name.as_bytes() == name);
+            let ours = ours.filter(|variable| {
+                (variable.value)(called_as).is_some_and(|id| value == id.to_string().as_bytes())
             });
             pid_variables.extend(ours.copied());
             ours.is_none()
         });
-        let directory =
-            self.directory.iter().flat_map(|it| CString::new([b"PWD=", it.as_bytes()].concat()));
+        let directory = self
+            .directory
+            .iter()
+            .flat_map(|directory| CString::new([b"PWD=", directory.as_bytes()].concat()));
         for variable in self.user.iter().flat_map(|user| user.variables.clone()).chain(directory) {
             environment.retain(|entry| env::split(entry).0 != env::split(&variable).0);
             environment.push(Cow::Owned(variable));

@@ -82,6 +82,10 @@ impl Log {
     }
 
     fn length(&self) -> u64 {
-        self.path.symlink_metadata().ok().filter(|it| it.is_file()).map_or(0, |it| it.len())
+        self.path
+            .symlink_metadata()
+            .ok()
+            .filter(|metadata| metadata.is_file())
+            .map_or(0, |metadata| metadata.len())
     }
 }

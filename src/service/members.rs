@@ -75,7 +75,11 @@ impl Members {
         let is_readable = |process: &Process| {
             process.pidfd().is_some_and(|pidfd| readable.contains(&pidfd.as_fd().as_raw_fd()))
         };
-        let exited = self.by_pid.values().rev().filter(|it| is_readable(it) && !is_child(it.pid()));
+        let exited = self
+            .by_pid
+            .values()
+            .rev()
+            .filter(|process| is_readable(process) && !is_child(process.pid()));
         let deaths: Vec<_> = exited.map(|process| (process.pid(), process.exit_status())).collect();
         deaths.iter().for_each(|(pid, _)| self.remove(*pid));
         deaths

@@ -21,10 +21,10 @@ pub fn check_not_a_filter(target: &Process, targets: &[Pid]) -> Result<()> {
     let mut stages = vec![target.pid()];
     while let Some(writer) = writer_to(&stages) {
         stages.push(writer.pid());
-        server = Some(writer).filter(|it| !is_plumbing(it)).or(server);
+        server = Some(writer).filter(|writer| !is_plumbing(writer)).or(server);
     }
-    let is_target = |it: &Process| targets.contains(&it.pid());
-    let Some(server) = server.filter(|it| !is_target(it)) else {
+    let is_target = |process: &Process| targets.contains(&process.pid());
+    let Some(server) = server.filter(|server| !is_target(server)) else {
         return Ok(());
     };
     if listens(target) || !(is_plumbing(target) || listens(&server)) {
@@ -43,8 +43,8 @@ pub fn check_not_a_filter(target: &Process, targets: &[Pid]) -> Result<()> {
 /// one parent, also after that shell has gone.
 fn writer_to(stages: &[Pid]) -> Option<Process> {
     let reader = *stages.last()?;
-    let is_pipe = |it: &Path| it.as_os_str().as_encoded_bytes().starts_with(b"pipe:");
-    let pipe = procfs::descriptor(reader, 0).filter(|it| is_pipe(it))?;
+    let is_pipe = |path: &Path| path.as_os_str().as_encoded_bytes().starts_with(b"pipe:");
+    let pipe = procfs::descriptor(reader, 0).filter(|path| is_pipe(path))?;
     let parent = ancestors(reader).next();
     let writes = |pid: &Pid| {
         !stages.contains(pid)
@@ -55,10 +55,10 @@ fn writer_to(stages: &[Pid]) -> Option<Process> {
 }
 
 fn is_plumbing(process: &Process) -> bool {
-    let is_listed = |name: &str| PLUMBING.split_ascii_whitespace().any(|it| it == name);
-    let is_idle_shell = |it: &Process| {
-        procfs::arguments(it.pid()).first().is_some_and(|word| is_shell(word))
-            && tree::children_of(it).iter().all(|child| is_listed(&child.member.name))
+    let is_listed = |name: &str| PLUMBING.split_ascii_whitespace().any(|listed| listed == name);
+    let is_idle_shell = |process: &Process| {
+        procfs::arguments(process.pid()).first().is_some_and(|word| is_shell(word))
+            && tree::children_of(process).iter().all(|child| is_listed(&child.member.name))
     };
     is_listed(&process.member.name) || is_idle_shell(process)
 }

@@ -29,7 +29,7 @@ impl Proof {
     /// Call this in the wrapper, before it starts the service.
     pub fn new(sharing: Option<Arc<Sharing>>) -> Self {
         let earlier = Network::Ours.listeners().unwrap_or_default();
-        Self { earlier: earlier.iter().map(|it| it.inode).collect(), sharing }
+        Self { earlier: earlier.iter().map(|socket| socket.inode).collect(), sharing }
     }
 }
 
@@ -44,7 +44,8 @@ impl Gate for Proof {
         if listeners.is_empty() {
             return Ok(());
         }
-        let passed_over = self.sharing.as_ref().map(|it| it.passed_over()).unwrap_or_default();
+        let passed_over =
+            self.sharing.as_ref().map(|sharing| sharing.passed_over()).unwrap_or_default();
         listeners.retain(|inode| !passed_over.contains(inode));
         let is_ours = || {
             let (held, search) = held_by(&family(&Process::find(Pid::this())), listeners.clone());
@@ -69,7 +70,7 @@ pub fn check_can_pass(check: &Hook, old: &[Pid], overlap: bool) -> Result<()> {
     };
     let addresses = resolve(host, port);
     let refuse = |cause: &str| Err(Error::failed(format!("--ready {}: {cause}", check.label())));
-    if overlap && !addresses.iter().any(|it| is_local(*it)) {
+    if overlap && !addresses.iter().any(|address| is_local(*address)) {
         return refuse("--overlap needs an address of this machine, which the service listens on");
     }
     let is_taken = |address: &SocketAddr| {
@@ -86,7 +87,7 @@ pub fn check_can_pass(check: &Hook, old: &[Pid], overlap: bool) -> Result<()> {
 /// The inodes of the listeners that may get a connection to `address`.
 fn listeners_for(address: SocketAddr) -> BTreeSet<u64> {
     let mut listeners = Network::Ours.listeners().unwrap_or_default();
-    listeners.retain(|it| it.local.port() == address.port() && is_local(address));
+    listeners.retain(|socket| socket.local.port() == address.port() && is_local(address));
     let ip = match address.ip().to_canonical() {
         ip if !ip.is_unspecified() => ip,
         ip if ip.is_ipv4() => std::net::Ipv4Addr::LOCALHOST.into(),
@@ -98,11 +99,11 @@ fn listeners_for(address: SocketAddr) -> BTreeSet<u64> {
         bound if bound.is_unspecified() && bound.is_ipv4() == ip.is_ipv4() => Some(1),
         bound => (bound.is_unspecified() && bound.is_ipv6()).then_some(2),
     };
-    let best = listeners.iter().filter_map(|it| rank(&it.local)).min();
+    let best = listeners.iter().filter_map(|socket| rank(&socket.local)).min();
     listeners
         .iter()
-        .filter(|it| best.is_some() && rank(&it.local) == best)
-        .map(|it| it.inode)
+        .filter(|socket| best.is_some() && rank(&socket.local) == best)
+        .map(|socket| socket.inode)
         .collect()
 }
 

@@ -79,6 +79,6 @@ fn suspend(scope: &mut Scope) -> Option<io::Error> {
 fn send(process: &mut Process, signal: Signal) {
     if process.member.role != Role::Wrapper {
         process.member.obstacle =
-            process.signal(signal, None).err().filter(|it| *it != Errno::ESRCH);
+            process.signal(signal, None).err().filter(|errno| *errno != Errno::ESRCH);
     }
 }

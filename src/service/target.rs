@@ -74,9 +74,9 @@ impl Selection {
         let why = match found {
             Found::Running(processes) => {
                 let mut targets = resolve(processes);
-                targets.sort_by_key(|it| files.generation(it.process.pid()));
+                targets.sort_by_key(|target| files.generation(target.process.pid()));
                 let pids: Vec<_> = targets.iter().map(|target| target.process.pid()).collect();
-                for target in targets.iter().filter(|it| !it.is_wrapper()) {
+                for target in targets.iter().filter(|target| !target.is_wrapper()) {
                     check_not_a_filter(&target.process, &pids)?;
                 }
                 return Ok(Self { targets, pid_file: Some(files), ..Self::default() });
@@ -94,7 +94,7 @@ impl Selection {
     /// The targets of one generation. Without a pid file there is only the current one.
     pub fn of(&self, generation: Generation) -> impl Iterator<Item = &Target> {
         self.targets.iter().filter(move |target| {
-            let found = self.pid_file.as_ref().map(|it| it.generation(target.process.pid()));
+            let found = self.pid_file.as_ref().map(|files| files.generation(target.process.pid()));
             found.unwrap_or(Generation::Current) == generation
         })
     }
@@ -154,7 +154,11 @@ fn by_port(port: u16) -> Result<Option<Process>> {
             owners.extend(Process::find(pid).filter(|_| holds_one(pid)).map(Process::unpinned));
         }
     }
-    if listeners_on(port).map_err(unknown)?.intersection(&listeners).any(|it| !seen.contains(it)) {
+    if listeners_on(port)
+        .map_err(unknown)?
+        .intersection(&listeners)
+        .any(|inode| !seen.contains(inode))
+    {
         let cause = "another user's, or outside this PID namespace";
         return Err(Error::new(
             Kind::Permission,
@@ -165,7 +169,7 @@ fn by_port(port: u16) -> Result<Option<Process>> {
         [] => Ok(None),
         [owner] => Ok(Some(wrapped_start_script(owner).unwrap_or_else(|| owner.clone()))),
         owners => {
-            let owners = text::brief(owners.iter().map(|it| it.label()), 10);
+            let owners = text::brief(owners.iter().map(|owner| owner.label()), 10);
             Err(Error::failed(format!(
                 "refusing port {port}: unrelated processes listen on it: {owners}"
             )))
@@ -194,7 +198,7 @@ fn resolve(processes: Vec<Process>) -> Vec<Target> {
     let wrappers: BTreeSet<_> =
         targets.iter().filter(|(_, it)| it.is_wrapper()).map(|(pid, _)| *pid).collect();
     if targets.len() > 1 && !wrappers.is_empty() {
-        targets.retain(|pid, _| !ancestors(*pid).any(|it| wrappers.contains(&it)));
+        targets.retain(|pid, _| !ancestors(*pid).any(|ancestor| wrappers.contains(&ancestor)));
     }
     targets.into_values().collect()
 }
@@ -228,15 +232,16 @@ fn protected() -> BTreeSet<Pid> {
 /// A shield's newest child that is a wrapper. The others are what it keeps out of the service.
 fn behind_shield(process: &Process) -> Option<Process> {
     let children = process.is_shield().then(|| children_of(process))?;
-    let pinned = children.iter().filter_map(|it| Process::find(it.pid()));
-    let wrappers = pinned
-        .filter(|it| it.member.role == Role::Wrapper && it.member.parent == Some(process.pid()));
-    wrappers.max_by_key(|it| (it.member.start, it.pid()))
+    let pinned = children.iter().filter_map(|child| Process::find(child.pid()));
+    let wrappers = pinned.filter(|child| {
+        child.member.role == Role::Wrapper && child.member.parent == Some(process.pid())
+    });
+    wrappers.max_by_key(|wrapper| (wrapper.member.start, wrapper.pid()))
 }
 
 fn wrapper_of(process: &Process) -> Option<Process> {
-    let parent =
-        Process::find(process.member.parent?).filter(|it| it.member.role == Role::Wrapper)?;
+    let parent = Process::find(process.member.parent?)
+        .filter(|parent| parent.member.role == Role::Wrapper)?;
     let is_main = main_of(&parent)?.pid == process.pid().as_raw();
     (is_main && !protected().contains(&parent.pid())).then_some(parent)
 }
@@ -244,7 +249,11 @@ fn wrapper_of(process: &Process) -> Option<Process> {
 /// A wrapper's oldest child: its main process, or the daemon that it follows.
 fn main_of(wrapper: &Process) -> Option<Named> {
     let children = children_of(wrapper);
-    children.iter().map(|it| &it.member).min_by_key(|it| (it.start, it.pid)).map(Named::from)
+    children
+        .iter()
+        .map(|child| &child.member)
+        .min_by_key(|member| (member.start, member.pid))
+        .map(Named::from)
 }
 
 /// The wrapper's main process, if nothing but start scripts lies between it and `process`.
@@ -252,7 +261,7 @@ fn wrapped_start_script(process: &Process) -> Option<Process> {
     let parent = Process::find(process.member.parent?)?.unpinned();
     let words = procfs::arguments(parent.pid());
     let runs_script =
-        words.len() > 1 && is_shell(&words[0]) && words[1..].iter().any(|it| it[0] != b'-');
+        words.len() > 1 && is_shell(&words[0]) && words[1..].iter().any(|word| word[0] != b'-');
     if !runs_script || children_of(&parent).len() != 1 {
         return None;
     }

@@ -24,7 +24,7 @@ impl User {
             None => Account::from_name(user),
         };
         let account = account.ok().flatten();
-        let uid = number(user).or(account.as_ref().map(|it| it.uid.as_raw()));
+        let uid = number(user).or(account.as_ref().map(|account| account.uid.as_raw()));
         let uid = uid.ok_or("no such user in /etc/passwd; any other must be given by number")?;
         let groups = match (group, &account) {
             ("", Some(account)) => groups_of(account),
@@ -44,7 +44,7 @@ impl User {
         });
         Ok(Self {
             credentials: (!is_us || uid == 0).then_some(credentials),
-            variables: variables.filter_map(|it| CString::new(it).ok()).collect(),
+            variables: variables.filter_map(|entry| CString::new(entry).ok()).collect(),
         })
     }
 }

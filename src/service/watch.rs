@@ -63,7 +63,9 @@ pub fn reaction(
         // lives on, that alone is no reason to keep the signal from it later.
         if parent.member.program != Program::Script && reaction.answers[0].1 != Answer::Exited {
             let catches_all = |pid: &mut Pid| {
-                children.iter().any(|it| it.pid() == *pid && it.member.handles(Signal::CONT))
+                children
+                    .iter()
+                    .any(|child| child.pid() == *pid && child.member.handles(Signal::CONT))
             };
             reaction
                 .untouched
@@ -88,13 +90,16 @@ fn settle<'a>(
     children: &'a [Process],
     suspended: &[&Process],
 ) -> Vec<Watched<'a>> {
-    let is_suspended = |child: &Process| activity::pulse(child).is_some_and(|it| it.is_suspended);
-    let has_halted = |child: &Process| activity::pulse(child).is_none_or(|it| it.is_suspended);
+    let is_suspended =
+        |child: &Process| activity::pulse(child).is_some_and(|pulse| pulse.is_suspended);
+    let has_halted =
+        |child: &Process| activity::pulse(child).is_none_or(|pulse| pulse.is_suspended);
     wait(SUSPENDING, || suspended.iter().all(|child| has_halted(child)));
     let mut restless: Vec<_> = children.iter().chain([parent]).collect();
     wait(SETTLING, || {
-        restless.retain(|it| {
-            activity::pulse(it).is_some_and(|it| it.naps.is_none() && !it.is_suspended)
+        restless.retain(|process| {
+            activity::pulse(process)
+                .is_some_and(|pulse| pulse.naps.is_none() && !pulse.is_suspended)
         });
         restless.is_empty()
     });
@@ -114,7 +119,7 @@ fn sort_out(watched: &[Watched], earlier: &BTreeMap<Pid, Activity>, reaction: &m
         }
         let own_answer = earlier.get(&pid).map(|before| {
             resume(child.is_suspended.then_some(child.process));
-            let is_below = |it: &&Watched| it.process.member.parent == Some(pid);
+            let is_below = |other: &&Watched| other.process.member.parent == Some(pid);
             let below: Vec<_> = watched.iter().filter(is_below).copied().collect();
             answer(child.process, before, &below)
         });
@@ -146,7 +151,7 @@ fn answer(parent: &Process, before: &Activity, children: &[Watched]) -> Answer {
             Some(_) | None => wait(TRAP, || {
                 let now = activity::of(parent);
                 let is_idle = now.naps.is_some()
-                    && now.children.iter().all(|it| before.children.contains(it));
+                    && now.children.iter().all(|child| before.children.contains(child));
                 is_idle || activity::pulse(parent).is_none() || has_passed_it_on()
             }),
         };

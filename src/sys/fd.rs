@@ -75,7 +75,8 @@ unsafe fn close_one_by_one(first: RawFd, last: RawFd) {
         });
         // SAFETY: the array has the length given.
         unsafe { libc::poll(batch.as_mut_ptr(), BATCH as libc::nfds_t, 0) };
-        for open in batch.iter().filter(|it| it.fd <= last && it.revents != libc::POLLNVAL) {
+        for open in batch.iter().filter(|entry| entry.fd <= last && entry.revents != libc::POLLNVAL)
+        {
             // SAFETY: the callers own nothing in the range.
             unsafe { libc::close(open.fd) };
         }

@@ -77,7 +77,7 @@ pub(super) fn swap_action(signal: Signal, new: Option<&RawAction>) -> RawAction 
 /// Takes one pending signal of `set`, waiting up to `timeout` for it.
 pub fn take(set: SignalSet, timeout: Option<Duration>) -> Option<Received> {
     let timeout = timeout.map(TimeSpec::from_duration);
-    let timeout: *const libc::timespec = timeout.as_ref().map_or(ptr::null(), |it| it.as_ref());
+    let timeout: *const libc::timespec = timeout.as_ref().map_or(ptr::null(), |time| time.as_ref());
     let mut info = MaybeUninit::<libc::siginfo_t>::zeroed();
     // SAFETY: the pointers are null or live. `info` starts as zeros, so reading a member of its
     // union that the kernel left alone gives a plain integer.

@@ -151,8 +151,10 @@ impl Prepared<'_> {
             }
         }
         let slots = self.envp.iter_mut().skip(program.env.len());
-        let variables =
-            program.pid_variables.iter().filter_map(|it| Some((it.name, (it.value)(Pid::this())?)));
+        let variables = program
+            .pid_variables
+            .iter()
+            .filter_map(|variable| Some((variable.name, (variable.value)(Pid::this())?)));
         for (((name, value), entry), slot) in variables.zip(&mut self.pid_entries).zip(slots) {
             let _ = write!(&mut entry[..PID_ENTRY_BYTES - 1], "{name}={value}");
             *slot = entry.as_ptr().cast();

@@ -66,7 +66,8 @@ impl Routing {
         let is_reached =
             |member: &Member| scene.parent(member).is_none_or(|parent| parent.is_launcher());
         let mut reached = scene.members.iter().filter(|member| is_reached(member));
-        let (member, server) = reached.find_map(|it| Some((it, self.history.server(it)?)))?;
+        let (member, server) =
+            reached.find_map(|member| Some((member, self.history.server(member)?)))?;
         (server.signal != Signal::TERM).then(|| (Named::from(*member), server.signal))
     }
 
@@ -82,7 +83,7 @@ impl Routing {
             history.fed_pipes.extend(member.writes.iter().cloned());
             let script = scene
                 .parent(member)
-                .filter(|it| matches!(it.program, Program::Script | Program::Runner));
+                .filter(|member| matches!(member.program, Program::Script | Program::Runner));
             let script = script.map(|script| (script.pid, history.handles(script)));
             let predates_signal = self.opened_at.is_none_or(|at| member.born <= at);
             let new = Standing { predates_signal, ..Standing::default() };
@@ -143,7 +144,8 @@ impl Routing {
     /// Takes in what a watch has seen.
     pub fn watched(&mut self, reaction: Reaction) {
         self.watches_running -= 1;
-        let answer_of = |pid| reaction.answers.iter().find(|it| it.0 == pid).map(|it| it.1);
+        let answer_of =
+            |pid| reaction.answers.iter().find(|answer| answer.0 == pid).map(|answer| answer.1);
         for (pid, naps) in &reaction.untouched {
             self.history.edit(*pid, |standing| {
                 // Only a trap that is still running is likely to tell it later.
@@ -248,29 +250,40 @@ impl Routing {
     fn cast_doubt<'a>(&mut self, parent: &'a Member, scene: &Scene<'a>) -> Option<Vec<Pid>> {
         let is_script = parent.program == Program::Script;
         let history = &mut self.history;
-        let is_open = |it: &Member| !history.of(it).is_told() && history.handles(it);
+        let is_open = |member: &Member| !history.of(member).is_told() && history.handles(member);
         // A script or a runner may signal its whole process group. Below another program that
         // handles the signal, it is that one's to pass on.
-        let is_transparent = |it: &Member| it.program == Program::Script || !history.handles(it);
-        let reach =
-            |it: &Member| it.pid == parent.pid || (parent.runs_others() && is_transparent(it));
+        let is_transparent =
+            |member: &Member| member.program == Program::Script || !history.handles(member);
+        let reach = |member: &Member| {
+            member.pid == parent.pid || (parent.runs_others() && is_transparent(member))
+        };
         let near = scene.below(parent, reach);
-        let mut watched: Vec<_> =
-            near.iter().filter(|it| is_open(it)).map(|it| it.pid).take(MOST_WATCHED).collect();
+        let mut watched: Vec<_> = near
+            .iter()
+            .filter(|member| is_open(member))
+            .map(|member| member.pid)
+            .take(MOST_WATCHED)
+            .collect();
         let has_own_handler =
-            |it: &Member| scene.parent(it).is_some_and(|own| history.handles(own));
-        let below = scene.below(parent, |it| reach(it) || watched.contains(&it.pid));
+            |member: &Member| scene.parent(member).is_some_and(|own| history.handles(own));
+        let below = scene.below(parent, |member| reach(member) || watched.contains(&member.pid));
         let doubted: Vec<_> = below
             .into_iter()
-            .filter(|it| is_open(it) && (watched.contains(&it.pid) || has_own_handler(it)))
+            .filter(|member| {
+                is_open(member) && (watched.contains(&member.pid) || has_own_handler(member))
+            })
             .collect();
         let is_spread = history.all || history.request.cause == Cause::CtrlC;
         // A trap may signal a daemon too, which is in doubt only until the watch is over.
-        let daemons = scene.members.iter().copied().filter(|it| {
-            is_script && !is_spread && is_open(it) && rules::is_daemon(it, parent, scene, history)
+        let daemons = scene.members.iter().copied().filter(|member| {
+            is_script
+                && !is_spread
+                && is_open(member)
+                && rules::is_daemon(member, parent, scene, history)
         });
         let daemons: Vec<_> = daemons.take(MOST_WATCHED - watched.len()).collect();
-        watched.extend(daemons.iter().map(|it| it.pid));
+        watched.extend(daemons.iter().map(|daemon| daemon.pid));
         for member in doubted {
             history.edit(member.pid, |standing| standing.told = Told::Maybe(member.naps));
         }
@@ -284,7 +297,7 @@ impl Routing {
         let Some(second) = self.history.of(server).second_signal else { return };
         let workers = scene.children(server);
         let are_replaced = second.follows_workers
-            && !workers.iter().any(|it| self.predates_signal(it))
+            && !workers.iter().any(|worker| self.predates_signal(worker))
             && !(second.may_be_lost && workers.is_empty());
         if are_replaced || scene.has_come(When::Reserve) {
             let again = SecondSignal { may_be_lost: true, ..second };
@@ -297,7 +310,9 @@ impl Routing {
     /// A suspended worker is continued too, so that its master can stop it. A watch continues what
     /// it has suspended itself.
     fn continue_suspended(&mut self, scene: &Scene, out: &mut Vec<Action>) {
-        for member in scene.members.iter().filter(|it| it.suspended && self.watches_running == 0) {
+        for member in
+            scene.members.iter().filter(|member| member.suspended && self.watches_running == 0)
+        {
             if !self.history.of(member).was_continued {
                 self.history.edit(member.pid, |standing| standing.was_continued = true);
                 out.push(Action::Signal(member.pid, Signal::CONT));

@@ -34,23 +34,23 @@ pub fn wait<'a>(
     let may_serve = yields && !member.is_launcher();
     let own =
         if input.is_some() || may_serve { scene.below(member, |_| true) } else { return None };
-    let clients = own.iter().flat_map(|it| &it.clients).filter_map(|pid| scene.get(*pid));
-    let is_other = |other: &&Member| own.iter().all(|it| it.pid != other.pid);
+    let clients = own.iter().flat_map(|part| &part.clients).filter_map(|pid| scene.get(*pid));
+    let is_other = |other: &&Member| own.iter().all(|part| part.pid != other.pid);
     let others = || scene.members.iter().copied().filter(is_other);
 
     let mut served: Vec<_> = input
         .iter()
-        .flat_map(|pipe| others().filter(|it| it.writes.contains(pipe)))
-        .map(|it| it.pid)
+        .flat_map(|pipe| others().filter(|other| other.writes.contains(pipe)))
+        .map(|writer| writer.pid)
         .collect();
     let is_for_writer = !served.is_empty();
     if may_serve {
-        let can_go = |it: &&Member| !it.ignores.contains(history.signal_for(it));
-        served.extend(clients.filter(is_other).filter(can_go).map(|it| it.pid));
+        let can_go = |client: &&Member| !client.ignores.contains(history.signal_for(client));
+        served.extend(clients.filter(is_other).filter(can_go).map(|client| client.pid));
     }
     if may_serve && is_follower {
-        let is_source = |it: &&Member| it.is_worker() && history.input(it).is_none();
-        served.extend(others().filter(is_source).map(|it| it.pid));
+        let is_source = |other: &&Member| other.is_worker() && history.input(other).is_none();
+        served.extend(others().filter(is_source).map(|source| source.pid));
     }
     let is_filter = is_for_writer && !leads_to_service(member, scene, history);
     let limit = if is_filter { When::Never } else { When::LastMoment };
@@ -83,7 +83,7 @@ pub fn after_input<'a>(
 }
 
 fn leads_to_service<'a>(member: &'a Member, scene: &Scene<'a>, history: &History) -> bool {
-    scene.below(member, Member::runs_others).iter().any(|it| history.is_service(it))
+    scene.below(member, Member::runs_others).iter().any(|below| history.is_service(below))
 }
 
 /// The processes to tell so that no circle of waits is waited out. A pipe's reader keeps its place
@@ -92,12 +92,14 @@ pub fn circle_breakers(waits: &BTreeMap<Pid, Wait>, scene: &Scene) -> Vec<Pid> {
     // A child goes when its waiting ancestor does.
     let waiter = |pid: &Pid| {
         let line = std::iter::successors(scene.get(*pid), |member| scene.parent(member));
-        line.take(scene.members.len()).map(|it| it.pid).find(|pid| waits.contains_key(pid))
+        line.take(scene.members.len()).map(|above| above.pid).find(|pid| waits.contains_key(pid))
     };
     let is_in_circle = |start: &Pid| {
         let (mut seen, mut open) = (BTreeSet::new(), vec![*start]);
         while let Some(pid) = open.pop() {
-            open.extend(waits[&pid].served.iter().filter_map(waiter).filter(|it| seen.insert(*it)));
+            open.extend(
+                waits[&pid].served.iter().filter_map(waiter).filter(|next| seen.insert(*next)),
+            );
         }
         seen.contains(start)
     };

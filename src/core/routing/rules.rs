@@ -171,7 +171,10 @@ fn is_in_pipeline<'a>(member: &Member, last: Option<&'a Member>, scene: &Scene<'
     let siblings = scene.parent(member).map_or(&[][..], |parent| scene.children(parent));
     let writer = |reader: &&'a Member| {
         let pipe = reader.reads.as_ref()?;
-        siblings.iter().copied().rfind(|it| it.pid != reader.pid && it.writes.first() == Some(pipe))
+        siblings
+            .iter()
+            .copied()
+            .rfind(|sibling| sibling.pid != reader.pid && sibling.writes.first() == Some(pipe))
     };
-    std::iter::successors(last, writer).take(siblings.len()).any(|it| it.pid == member.pid)
+    std::iter::successors(last, writer).take(siblings.len()).any(|writer| writer.pid == member.pid)
 }

@@ -51,10 +51,11 @@ impl Shutdown {
             return killing.sweeps.want();
         }
         service.surveys.want();
-        let has_trap =
-            |it: &Member| it.program == Program::Script && it.handles(self.request.signal);
+        let has_trap = |member: &Member| {
+            member.program == Program::Script && member.handles(self.request.signal)
+        };
         let may_lose_orphans = service.side == Side::Caller && service.wrappers.is_empty();
-        let script = member.filter(|it| may_lose_orphans && has_trap(it));
+        let script = member.filter(|member| may_lose_orphans && has_trap(member));
         service.exited_scripts.extend(script.zip(self.routing.opened_at));
     }
 
@@ -128,8 +129,8 @@ impl Shutdown {
     pub(super) fn take_over(&mut self, wrapper: &Wrapper, cx: &mut Context) {
         cx.service.fates.expose(wrapper.pid);
         self.routing.observe(&Scene::new(cx.service.own().collect(), self.deadline, cx.now));
-        let main = cx.service.family(wrapper.pid).min_by_key(|it| (it.start, it.pid));
-        self.routing.inherit(&wrapper.told, main.map(|it| it.pid));
+        let main = cx.service.family(wrapper.pid).min_by_key(|member| (member.start, member.pid));
+        self.routing.inherit(&wrapper.told, main.map(|main| main.pid));
         if self.phase == Phase::Done && self.evidence.failure.is_none() {
             // The service keeps the time that it was promised.
             let promised = wrapper.deadline.map(|at| {

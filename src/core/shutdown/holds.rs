@@ -146,7 +146,7 @@ impl Shutdown {
         cx.out.push(Action::Say(notice));
         match self.phase {
             Phase::Hook(index)
-                if self.own.pre_stop[index..].iter().any(|it| self.required.contains(it)) =>
+                if self.own.pre_stop[index..].iter().any(|hook| self.required.contains(hook)) =>
             {
                 self.fail(Failure::Refused, cx);
             }

@@ -89,7 +89,9 @@ impl Shutdown {
         let given = Deadline::given(&plan, began);
         let mut deadline = Deadline::of(&plan, request.platform, began);
         // A caller's hooks use up the grace, but never the reserve.
-        if let Some(lateness) = deadline.and_then(|it| cx.now.checked_sub(it.reserve_at)) {
+        if let Some(lateness) =
+            deadline.and_then(|deadline| cx.now.checked_sub(deadline.reserve_at))
+        {
             deadline = Deadline::of(&plan, request.platform, began + lateness);
         }
         Self {
@@ -211,7 +213,7 @@ impl Shutdown {
     /// How long to rest between surveys. `None` takes them on demand only.
     pub fn rest(&self, service: &Service, now: Time) -> Option<Rest> {
         let is_unwatched =
-            service.side == Side::Caller && !service.tree.values().any(|it| it.has_pidfd);
+            service.side == Side::Caller && !service.tree.values().any(|member| member.has_pidfd);
         match self.routing.opened_at {
             _ if is_unwatched || self.routing.awaits_reader => Some(Rest::POLLING),
             Some(at) if now < at + BRISK => Some(Rest::AFTER_SIGNAL),
@@ -240,7 +242,7 @@ impl Shutdown {
         for wrapper in self.handover.tick(cx) {
             self.take_over(&wrapper, cx);
         }
-        let is_sweeping = self.killing.as_ref().is_some_and(|it| it.sweeps.is_running());
+        let is_sweeping = self.killing.as_ref().is_some_and(|killing| killing.sweeps.is_running());
         let is_gone = match cx.service.side {
             // A sweep may have suspended processes that only it knows.
             Side::Caller => !is_sweeping && (self.has_signalled() || cx.service.tree.is_empty()),
@@ -362,7 +364,7 @@ impl Shutdown {
                 request: self.request,
                 targets: service.heads.clone(),
                 server: self.routing.server(&Scene::new(service.own().collect(), None, cx.now)),
-                deadline: deadline.map(|it| (it.grace, it.at_zero)),
+                deadline: deadline.map(|deadline| (deadline.grace, deadline.at_zero)),
                 is_delegated,
             }));
         }

@@ -55,7 +55,7 @@ pub struct Leaving {
 impl Leaving {
     pub fn new(plan: &Drain) -> Self {
         let idle = plan.idle.or((!plan.connections).then_some(IDLE));
-        Self { idle_ms: idle.map(|it| millis(it).max(GAP_MS)), ..Self::default() }
+        Self { idle_ms: idle.map(|idle| millis(idle).max(GAP_MS)), ..Self::default() }
     }
 
     /// If it `holds_answers`, a client that keeps asking is made to wait between two requests.
@@ -78,14 +78,18 @@ impl Leaving {
         let is_jvm = |pid: &Pid| procfs::name(*pid).is_some_and(|name| name == "java");
         let holds_answers = holds_answers && !pids.iter().any(is_jvm);
         let keeps_asking = |socket: &Socket| {
-            let activity = socket.activity.filter(|it| holds_answers && it.data_segments_out > 0);
-            activity.is_some_and(|it| u64::from(it.last_data_received) < idle_ms)
+            let activity =
+                socket.activity.filter(|activity| holds_answers && activity.data_segments_out > 0);
+            activity.is_some_and(|activity| u64::from(activity.last_data_received) < idle_ms)
         };
-        self.cork(pids, connections.iter().filter(|it| keeps_asking(it)).map(|it| it.inode));
+        self.cork(
+            pids,
+            connections.iter().filter(|socket| keeps_asking(socket)).map(|socket| socket.inode),
+        );
         let held_back = self.held_back(&connections);
-        let can_end = |it: &Socket| {
-            held_back.contains(&it.inode)
-                || (self.left_to_server.contains(&it.inode) && it.unread == 0)
+        let can_end = |socket: &Socket| {
+            held_back.contains(&socket.inode)
+                || (self.left_to_server.contains(&socket.inode) && socket.unread == 0)
         };
         let mut ties = Vec::new();
         for socket in connections {
@@ -107,7 +111,7 @@ impl Leaving {
             connections.retain(|socket| seen.contains(&ends(socket)));
         }
         self.first_seen = Some(connections.iter().map(ends).collect());
-        let is_unknown = |it: &&Socket| it.inode != 0 && !self.own.contains(&it.inode);
+        let is_unknown = |socket: &&Socket| socket.inode != 0 && !self.own.contains(&socket.inode);
         let unknown: Vec<_> = connections.iter().filter(is_unknown).collect();
         // A server that forks for each connection may have done so since the last survey.
         let has_news = unknown.iter().any(|socket| !self.successors.contains(&ends(socket)));
@@ -132,7 +136,7 @@ impl Leaving {
     /// TCP_CORK keeps the end of each answer in the kernel for 200 ms, or until the service closes
     /// the connection. Then the client gets both at once, and sends no request that would be lost.
     fn cork(&mut self, pids: &[Pid], inodes: impl Iterator<Item = u64>) {
-        let mut wanted: BTreeSet<_> = inodes.filter(|it| self.asking.insert(*it)).collect();
+        let mut wanted: BTreeSet<_> = inodes.filter(|inode| self.asking.insert(*inode)).collect();
         for pid in pids {
             let Some(process) = (!wanted.is_empty()).then(|| PidFd::open(*pid).ok()).flatten()
             else {
@@ -141,7 +145,7 @@ impl Leaving {
             let is_graceful = has_own_handler(*pid);
             for (descriptor, inode) in sockets(*pid).unwrap_or_default() {
                 if wanted.remove(&inode) && !(is_graceful && self.left_to_server.insert(inode)) {
-                    let _ = copy_from(&process, descriptor).map(|it| it.set_tcp_cork(true));
+                    let _ = copy_from(&process, descriptor).map(|socket| socket.set_tcp_cork(true));
                 }
             }
         }
@@ -150,8 +154,9 @@ impl Leaving {
     /// The connections whose answer is held back, and will be for long enough to send a signal.
     fn held_back(&mut self, connections: &[Socket]) -> BTreeSet<u64> {
         let request = |socket: &Socket| {
-            let activity =
-                socket.activity.filter(|it| it.last_data_sent >= it.last_data_received)?;
+            let activity = socket
+                .activity
+                .filter(|activity| activity.last_data_sent >= activity.last_data_received)?;
             let is_answered = socket.queued > 0 && socket.unread == 0;
             is_answered.then_some((socket.inode, activity.bytes_received))
         };
@@ -168,5 +173,5 @@ impl Leaving {
 /// `Connection: close`. Go and node catch it either way, and are known by catching SEGV.
 fn has_own_handler(pid: Pid) -> bool {
     let caught = procfs::status(pid).ok().and_then(|status| status.caught);
-    caught.is_some_and(|it| it.contains(Signal::TERM) && !it.contains(Signal::SEGV))
+    caught.is_some_and(|caught| caught.contains(Signal::TERM) && !caught.contains(Signal::SEGV))
 }

@@ -45,19 +45,23 @@ pub struct Listener {
 impl Previous {
     /// Finds the listeners of `targets`, and lets a new generation bind their addresses.
     pub fn prepare(targets: &[Target]) -> Result<Self> {
-        let heads = targets.iter().flat_map(|it| [it.process.pid(), Pid::from_raw(it.head.pid)]);
+        let heads = targets
+            .iter()
+            .flat_map(|target| [target.process.pid(), Pid::from_raw(target.head.pid)]);
         let heads = heads.collect::<BTreeSet<_>>().into_iter().filter_map(Process::find);
-        let identity =
-            |it: Process| Some(Identity { pid: it.pid().as_raw(), start: it.member.start? });
-        let pids = family(targets.iter().map(|it| &it.process));
+        let identity = |process: Process| {
+            Some(Identity { pid: process.pid().as_raw(), start: process.member.start? })
+        };
+        let pids = family(targets.iter().map(|target| &target.process));
         let mut this = Self {
             heads: heads.filter_map(identity).take(MOST_HEADS).collect(),
             ..Self::default()
         };
 
         let listeners =
-            Network::Ours.listeners().map_err(|it| Error::os("cannot list ports", it))?;
-        let mut unseen: BTreeMap<_, _> = listeners.iter().map(|it| (it.inode, it.local)).collect();
+            Network::Ours.listeners().map_err(|error| Error::os("cannot list ports", error))?;
+        let mut unseen: BTreeMap<_, _> =
+            listeners.iter().map(|socket| (socket.inode, socket.local)).collect();
         for pid in pids {
             if matches!(Network::of(pid), Network::Of(_)) {
                 return Err(cannot(format!("pid {pid} is in another network namespace")));
@@ -88,9 +92,10 @@ impl Previous {
 
 /// The files that the service has locked, which a second generation may have failed on.
 pub fn locks(targets: &[Target]) -> Vec<String> {
-    let heads = targets.iter().map(|it| &it.process);
-    let is_wrapper =
-        |pid: &Pid| targets.iter().any(|it| it.is_wrapper() && it.process.pid() == *pid);
+    let heads = targets.iter().map(|target| &target.process);
+    let is_wrapper = |pid: &Pid| {
+        targets.iter().any(|target| target.is_wrapper() && target.process.pid() == *pid)
+    };
     let mut locked = BTreeSet::new();
     for pid in family(heads).into_iter().filter(|pid| !is_wrapper(pid)) {
         let _ = procfs::descriptors(pid, |number, target| {
@@ -119,7 +124,7 @@ pub fn check_kernel() -> Result<()> {
 pub(super) fn sockets(pid: Pid) -> io::Result<Vec<(RawFd, u64)>> {
     let mut sockets = Vec::new();
     let search = procfs::descriptors(pid, |number, target| {
-        let number = number.to_str().and_then(|it| it.parse::<RawFd>().ok());
+        let number = number.to_str().and_then(|digits| digits.parse::<RawFd>().ok());
         sockets.extend(number.zip(socket_inode(target)));
         true
     });

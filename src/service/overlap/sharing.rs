@@ -111,7 +111,8 @@ impl Sharing {
     /// The inodes of the old listeners that the readiness check is steered past.
     pub fn passed_over(&self) -> BTreeSet<u64> {
         let state = self.lock();
-        let is_steered = |old: &Listener| state.groups.iter().any(|it| it.address == old.address);
+        let is_steered =
+            |old: &Listener| state.groups.iter().any(|group| group.address == old.address);
         state.old.iter().filter(|(_, old)| is_steered(old)).map(|(inode, _)| *inode).collect()
     }
 
@@ -150,14 +151,18 @@ impl Sharing {
 impl State {
     /// A port of the old generation that we lack. A count decides, since some are picked at random.
     fn missing_port(&self) -> Option<u16> {
-        let old: BTreeSet<_> = self.old.values().map(|it| it.address.port()).collect();
+        let old: BTreeSet<_> = self.old.values().map(|listener| listener.address.port()).collect();
         old.difference(&self.ports).next().copied().filter(|_| self.ports.len() < old.len())
     }
 
     fn prepare(&mut self, socket: &Socket, backlog: Option<i32>) -> io::Result<()> {
         let mut open = Vec::new();
         if !self.old.is_empty() {
-            open = Network::Ours.listeners()?.iter().map(|it| (it.inode, it.local)).collect();
+            open = Network::Ours
+                .listeners()?
+                .iter()
+                .map(|socket| (socket.inode, socket.local))
+                .collect();
             self.old.retain(|inode, _| open.iter().any(|(it, _)| it == inode));
         }
         match backlog {
@@ -165,7 +170,7 @@ impl State {
             Some(_) if socket.is_listener()? => Ok(()),
             Some(backlog) => {
                 self.listen(socket, backlog, &open)?;
-                self.ports.extend(socket.local_addr()?.as_socket().map(|it| it.port()));
+                self.ports.extend(socket.local_addr()?.as_socket().map(|address| address.port()));
                 Ok(())
             }
         }
@@ -176,7 +181,7 @@ impl State {
         let Some(old) = self.old.values().next() else {
             return Ok(());
         };
-        if self.old.values().all(|it| it.owner != stat.st_uid) {
+        if self.old.values().all(|listener| listener.owner != stat.st_uid) {
             self.obstacle = Some(format!(
                 "only one user's sockets can share a port, but the old service's are of uid {} \
                  and the new one's of uid {}",
@@ -203,15 +208,16 @@ impl State {
         let inode = fstat(socket)?.st_ino;
         let is_lent = self.lent.remove(&inode);
         let here = || open.iter().filter(|(_, it)| *it == address).map(|(inode, _)| inode);
-        let old = here().filter(|it| self.old.contains_key(it)).count();
+        let old = here().filter(|inode| self.old.contains_key(inode)).count();
         // Only a service that asks for SO_REUSEPORT itself means to have several listeners.
-        let is_welcome = |it| self.old.contains_key(it) || (!is_lent && self.joined.contains(it));
+        let is_welcome =
+            |inode| self.old.contains_key(inode) || (!is_lent && self.joined.contains(inode));
         if old > 0 && here().all(is_welcome) {
             self.steer(socket, address, old).inspect_err(|_| drop(socket.set_reuse_port(false)))?;
             self.joined.insert(inode);
             return Ok(());
         }
-        let rival = self.old.values().find(|it| it.address.port() == address.port());
+        let rival = self.old.values().find(|listener| listener.address.port() == address.port());
         if is_lent || rival.is_some() {
             socket.set_reuse_port(false)?;
         }
@@ -249,6 +255,6 @@ impl State {
 }
 
 fn is_tcp(socket: &Socket) -> bool {
-    socket.domain().is_ok_and(|it| it == Domain::IPV4 || it == Domain::IPV6)
-        && socket.r#type().is_ok_and(|it| it == Type::STREAM)
+    socket.domain().is_ok_and(|domain| domain == Domain::IPV4 || domain == Domain::IPV6)
+        && socket.r#type().is_ok_and(|kind| kind == Type::STREAM)
 }

@@ -1,13 +1,14 @@
 //! A service's life under lameduck: start-up, serving, one shutdown, the verdict, post-stop hooks.
 
+mod ending;
+mod news;
+
 use std::time::Duration;
 
-use nix::unistd::Pid;
-
-use super::action::{Action, HookId, Notice};
-use super::event::{Death, Event};
-use super::journal::{Ask, Entry};
-use super::member::{Member, Role, Tree};
+use super::action::{Action, Notice};
+use super::event::Event;
+use super::journal::Ask;
+use super::member::{Member, Tree};
 use super::plan::Plan;
 use super::progress::Reporter;
 use super::relay::Relay;
@@ -15,13 +16,13 @@ use super::request::{Cause, Request};
 use super::sample::Named;
 use super::servers::Server;
 use super::service::{Context, Service, Side};
-use super::shutdown::{Phase, Shutdown};
+use super::shutdown::Shutdown;
 use super::startup::{Starting, Startup};
 use super::stopping::Stopping;
 use super::timing::{Time, earliest};
-use super::verdict::{self, Ending, Evidence, Failure, KillReason, Verdict};
+use super::verdict::{KillReason, Verdict};
 use super::wrappers::Wrapper;
-use crate::signal::{Signal, SignalSet};
+use crate::signal::Signal;
 use crate::sys::process::Status;
 
 /// The settings that decisions follow.
@@ -132,52 +133,52 @@ impl Life {
             Event::Joined(ask) => self.joined(&ask, now),
             Event::KillNow => {
                 self.asked(self.request(Cause::Command), now);
-                self.stopping(now, |it, cx| it.shutdown.kill_now(KillReason::Ordered, cx));
+                self.in_shutdown(now, |shutdown, cx| shutdown.kill_now(KillReason::Ordered, cx));
             }
             Event::Interrupted(signal) => self.interrupted(signal),
             Event::HookEnded { passed } => match (&self.state, &mut self.starting) {
                 (State::Serving, Some(starting)) => starting.hook_ended(passed, now, &mut self.out),
                 (State::PostStop(..), _) => self.next_post_stop(),
-                _ => self.stopping(now, |it, cx| it.shutdown.hook_ended(passed, cx)),
+                _ => self.in_shutdown(now, |shutdown, cx| shutdown.hook_ended(passed, cx)),
             },
             Event::Glanced { name, is_plain } => {
                 let is_known = is_plain && Server::named(&name).is_none();
                 self.service.rename_main(name);
                 if is_known {
-                    self.stopping(now, |it, cx| it.shutdown.surveyed(cx));
+                    self.in_shutdown(now, |shutdown, cx| shutdown.surveyed(cx));
                 }
             }
             Event::MainIsWrapper(wrapper) => {
                 self.service.fates.trust_exit_code();
                 self.service.wrappers.push(*wrapper);
-                self.stopping(now, |it, cx| it.shutdown.delegate(cx));
+                self.in_shutdown(now, |shutdown, cx| shutdown.delegate(cx));
             }
             Event::Listed(tree) => {
                 (self.service.tree, self.service.is_listing) = (tree, false);
-                self.stopping(now, |it, cx| it.shutdown.listed(cx));
+                self.in_shutdown(now, |shutdown, cx| shutdown.listed(cx));
             }
             Event::Surveyed { tree, cost } => self.surveyed(tree, cost, now),
             Event::Swept { tree, cost } => {
                 self.service.tree = tree;
-                self.stopping(now, |it, _| {
-                    it.shutdown.killing.iter_mut().for_each(|it| it.sweeps.ended(cost, now))
+                self.in_shutdown(now, |shutdown, _| {
+                    shutdown.killing.iter_mut().for_each(|killing| killing.sweeps.ended(cost, now))
                 });
             }
-            Event::Headway => self.stopping(now, |it, cx| {
-                it.shutdown.killing.iter_mut().for_each(|killing| killing.headway(cx.service, now));
+            Event::Headway => self.in_shutdown(now, |shutdown, cx| {
+                shutdown.killing.iter_mut().for_each(|killing| killing.headway(cx.service, now));
             }),
             Event::Watched(reaction) => {
-                self.stopping(now, |it, cx| it.shutdown.watched(reaction, cx))
+                self.in_shutdown(now, |shutdown, cx| shutdown.watched(reaction, cx))
             }
-            Event::PortsFound => self.stopping(now, |it, cx| it.shutdown.ports_found(cx)),
+            Event::PortsFound => self.in_shutdown(now, |shutdown, cx| shutdown.ports_found(cx)),
             Event::DrainRead(reading) => {
-                self.stopping(now, |it, cx| it.shutdown.drain_read(reading, cx))
+                self.in_shutdown(now, |shutdown, cx| shutdown.drain_read(reading, cx))
             }
             Event::Sampled { sample, cost } => {
-                self.stopping(now, |it, cx| it.sampled(sample, cost, cx))
+                self.stopping(now, |stopping, cx| stopping.sampled(sample, cost, cx))
             }
             Event::DumpTargets(targets) => {
-                self.stopping(now, |it, cx| it.shutdown.dump(targets, cx))
+                self.in_shutdown(now, |shutdown, cx| shutdown.dump(targets, cx))
             }
             Event::Ended(death) => self.ended(death),
             Event::NoChildren => self.service.has_children = false,
@@ -192,7 +193,7 @@ impl Life {
             self.serve(now);
         }
         let mut is_over = false;
-        self.stopping(now, |it, cx| is_over = it.tick(cx));
+        self.stopping(now, |stopping, cx| is_over = stopping.tick(cx));
         if is_over {
             self.conclude(now);
         }
@@ -210,9 +211,15 @@ impl Life {
                 if let Some(crash) = fates.crash.as_ref().filter(|_| !self.has_told_of_crash) {
                     self.has_told_of_crash = true;
                     let daemon = crash.stand_in.clone();
-                    self.out.extend(daemon.map(|it| Action::Say(Notice::Crash(it, crash.signal))));
+                    self.out.extend(
+                        daemon.map(|daemon| Action::Say(Notice::Crash(daemon, crash.signal))),
+                    );
                 }
-                match self.starting.as_mut().is_none_or(|it| it.tick(now, &mut self.out)) {
+                match self
+                    .starting
+                    .as_mut()
+                    .is_none_or(|starting| starting.tick(now, &mut self.out))
+                {
                     true => self.service.survey_if_due(None, now, &mut self.out),
                     false => self.asked(self.request(Cause::NotReady), now),
                 }
@@ -234,10 +241,14 @@ impl Life {
         }
     }
 
+    fn in_shutdown(&mut self, now: Time, step: impl FnOnce(&mut Shutdown, &mut Context)) {
+        self.stopping(now, |stopping, cx| step(&mut stopping.shutdown, cx));
+    }
+
     fn asked(&mut self, request: Request, now: Time) {
         match self.state {
             State::Serving => self.begin(request, now, now),
-            _ => self.stopping(now, |it, cx| it.shutdown.insist(request, cx)),
+            _ => self.in_shutdown(now, |shutdown, cx| shutdown.insist(request, cx)),
         }
     }
 
@@ -250,7 +261,7 @@ impl Life {
             let request = Request { is_chosen: own.is_chosen || is_chosen, platform, ..own };
             self.begin(request, now.saturating_sub(ask.age), now);
         }
-        self.stopping(now, |it, cx| it.shutdown.join(ask, is_first, cx));
+        self.in_shutdown(now, |shutdown, cx| shutdown.join(ask, is_first, cx));
     }
 
     fn begin(&mut self, request: Request, began: Time, now: Time) {
@@ -271,136 +282,5 @@ impl Life {
         shutdown.look(cx);
         let reporter = Reporter::new(began, self.setup.progress, self.setup.redraws);
         self.state = State::Stopping(Stopping::new(shutdown, reporter).into());
-    }
-
-    fn interrupted(&mut self, signal: Signal) {
-        let end = match &self.state {
-            // Leaving in the middle of a sweep would leave processes suspended.
-            State::Stopping(it) if it.shutdown.phase == Phase::Killing => return,
-            State::Serving | State::Stopping(_) => End::Interrupted(signal),
-            State::PostStop(verdict, _) => {
-                self.out.push(Action::Say(Notice::PostStopInterrupted));
-                End::Concluded(verdict.clone())
-            }
-            State::Over(_) => return,
-        };
-        self.out.push(Action::CancelHook);
-        self.state = State::Over(end);
-    }
-
-    fn surveyed(&mut self, tree: Tree, cost: Duration, now: Time) {
-        let is_following = self.is_following();
-        let service = &mut self.service;
-        service.tree = tree;
-        let topmost: Vec<_> = service.topmost().filter(|_| is_following).cloned().collect();
-        if !topmost.is_empty() {
-            service.heads = topmost.iter().map(Named::from).collect();
-            self.out.push(Action::Follow(topmost));
-        }
-        service.surveys.ended(cost, now);
-        self.stopping(now, |it, cx| it.shutdown.surveyed(cx));
-        let routing =
-            if let State::Stopping(it) = &self.state { Some(&it.shutdown.routing) } else { None };
-        let predates =
-            |member: &Member| routing.is_none_or(|routing| routing.predates_signal(member));
-        self.service.fates.survey(&self.service.tree, predates);
-    }
-
-    fn ended(&mut self, death: Death) {
-        let (was_following, service) = (self.is_following(), &mut self.service);
-        let member = service.tree.remove(&death.pid);
-        if let Some(wrapper) = service.wrappers.iter_mut().find(|it| it.pid == death.pid) {
-            wrapper.status = death.status;
-        }
-        let mut stopping = if let State::Stopping(it) = &mut self.state { Some(it) } else { None };
-        let asked = stopping.as_ref().map_or(SignalSet::EMPTY, |it| it.shutdown.signals_sent());
-        let is_requested = stopping
-            .as_ref()
-            .is_some_and(|it| !matches!(it.shutdown.request.cause, Cause::Exit(_)));
-        let is_orphan = member
-            .as_ref()
-            .and_then(|it| it.parent)
-            .is_none_or(|it| !service.tree.contains_key(&it));
-        match &member {
-            Some(main) if main.role == Role::Main => {
-                let is_followed = self.setup.follow && death.status == Some(Status::Exited(0));
-                service.fates.main_ended(main, death, asked, is_followed);
-                if let Some(stopping) = stopping.as_mut().filter(|_| !is_followed) {
-                    stopping.shutdown.main_ended(death.status);
-                }
-            }
-            _ if is_requested || was_following => {
-                service.fates.other_ended(member.as_ref(), death, asked)
-            }
-            Some(_) | None => {}
-        }
-        if was_following && is_orphan {
-            self.last_code = death.status.map(Status::code);
-        }
-        match (stopping, member) {
-            (Some(it), member) => it.shutdown.noticed_exit(member, service),
-            (None, Some(_)) if self.setup.follow => service.surveys.want(),
-            (None, _) => {}
-        }
-    }
-
-    fn heard(&mut self, pid: Pid, entry: Entry) {
-        if let Entry::Said { message, is_warning } = &entry {
-            self.out.push(match self.service.side {
-                Side::Caller => Action::Say(Notice::Heard(message.clone(), *is_warning)),
-                // An inner wrapper has said it on our stderr, and our own callers should hear it.
-                Side::Wrapper => Action::Publish(entry.clone()),
-            });
-        }
-        if let Some(wrapper) = self.service.wrappers.iter_mut().find(|wrapper| wrapper.pid == pid) {
-            wrapper.hear(entry);
-        }
-    }
-
-    fn conclude(&mut self, now: Time) {
-        let service = &self.service;
-        let mut evidence = match std::mem::replace(&mut self.state, State::Serving) {
-            State::Stopping(stopping) => stopping.evidence(service, now),
-            State::Serving | State::PostStop(..) | State::Over(_) => Evidence::default(),
-        };
-        if matches!(evidence.failure, Some(Failure::Refused)) && service.side == Side::Wrapper {
-            self.starting.iter_mut().for_each(|starting| starting.resume(now));
-            self.service.wrappers.clear();
-            return self.out.push(Action::Publish(Entry::Refused));
-        }
-        evidence.crash = service.fates.crash.clone();
-        if service.side == Side::Wrapper {
-            let followed = self.last_code.filter(|_| evidence.shutdown.is_none());
-            evidence.exit_code = followed.or(service.fates.main.map(Status::code));
-        }
-        let is_repeat = service.side == Side::Wrapper && evidence.wrappers.is_some();
-        let verdict = verdict::decide(evidence);
-
-        let is_covered = |hook: &u64| {
-            let has_wrappers =
-                service.side == Side::Caller && service.wrappers.len() >= service.heads.len();
-            has_wrappers && service.wrappers.iter().all(|wrapper| wrapper.covers_post_stop(*hook))
-        };
-        let mut hooks: Vec<_> =
-            self.setup.plan.post_stop.iter().copied().filter(|it| !is_covered(it)).rev().collect();
-        if verdict.ending == Ending::Failed && service.side == Side::Caller {
-            hooks.clear();
-        }
-        let is_news = !is_repeat && verdict.is_worth_telling();
-        self.out.extend([
-            Action::CancelHook,
-            Action::Conclude { verdict: verdict.clone().into(), is_news },
-        ]);
-        self.state = State::PostStop(verdict.into(), hooks);
-        self.next_post_stop();
-    }
-
-    fn next_post_stop(&mut self) {
-        if let State::PostStop(verdict, hooks) = &mut self.state {
-            match hooks.pop() {
-                Some(hook) => self.out.push(Action::RunHook(HookId::PostStop(hook))),
-                None => self.state = State::Over(End::Concluded(verdict.clone())),
-            }
-        }
     }
 }

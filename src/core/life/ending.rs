@@ -1,0 +1,82 @@
+//! The end of a life: its verdict, and the post-stop hooks.
+
+use super::{End, Life, State};
+use crate::core::action::{Action, HookId, Notice};
+use crate::core::journal::Entry;
+use crate::core::service::Side;
+use crate::core::shutdown::Phase;
+use crate::core::timing::Time;
+use crate::core::verdict::{self, Ending, Evidence, Failure};
+use crate::signal::Signal;
+use crate::sys::process::Status;
+
+impl Life {
+    pub(super) fn conclude(&mut self, now: Time) {
+        let service = &self.service;
+        let mut evidence = match std::mem::replace(&mut self.state, State::Serving) {
+            State::Stopping(stopping) => stopping.evidence(service, now),
+            State::Serving | State::PostStop(..) | State::Over(_) => Evidence::default(),
+        };
+        if matches!(evidence.failure, Some(Failure::Refused)) && service.side == Side::Wrapper {
+            self.starting.iter_mut().for_each(|starting| starting.resume(now));
+            self.service.wrappers.clear();
+            return self.out.push(Action::Publish(Entry::Refused));
+        }
+        evidence.crash = service.fates.crash.clone();
+        if service.side == Side::Wrapper {
+            let followed = self.last_code.filter(|_| evidence.shutdown.is_none());
+            evidence.exit_code = followed.or(service.fates.main.map(Status::code));
+        }
+        let is_repeat = service.side == Side::Wrapper && evidence.wrappers.is_some();
+        let verdict = verdict::decide(evidence);
+
+        let is_covered = |hook: &u64| {
+            let has_wrappers =
+                service.side == Side::Caller && service.wrappers.len() >= service.heads.len();
+            has_wrappers && service.wrappers.iter().all(|wrapper| wrapper.covers_post_stop(*hook))
+        };
+        let mut hooks: Vec<_> = self
+            .setup
+            .plan
+            .post_stop
+            .iter()
+            .copied()
+            .filter(|hook| !is_covered(hook))
+            .rev()
+            .collect();
+        if verdict.ending == Ending::Failed && service.side == Side::Caller {
+            hooks.clear();
+        }
+        let is_news = !is_repeat && verdict.is_worth_telling();
+        self.out.extend([
+            Action::CancelHook,
+            Action::Conclude { verdict: verdict.clone().into(), is_news },
+        ]);
+        self.state = State::PostStop(verdict.into(), hooks);
+        self.next_post_stop();
+    }
+
+    pub(super) fn next_post_stop(&mut self) {
+        if let State::PostStop(verdict, hooks) = &mut self.state {
+            match hooks.pop() {
+                Some(hook) => self.out.push(Action::RunHook(HookId::PostStop(hook))),
+                None => self.state = State::Over(End::Concluded(verdict.clone())),
+            }
+        }
+    }
+
+    pub(super) fn interrupted(&mut self, signal: Signal) {
+        let end = match &self.state {
+            // Leaving in the middle of a sweep would leave processes suspended.
+            State::Stopping(it) if it.shutdown.phase == Phase::Killing => return,
+            State::Serving | State::Stopping(_) => End::Interrupted(signal),
+            State::PostStop(verdict, _) => {
+                self.out.push(Action::Say(Notice::PostStopInterrupted));
+                End::Concluded(verdict.clone())
+            }
+            State::Over(_) => return,
+        };
+        self.out.push(Action::CancelHook);
+        self.state = State::Over(end);
+    }
+}

@@ -1,0 +1,90 @@
+//! Taking in news of the service: surveys, deaths, and what its wrappers say.
+
+use std::time::Duration;
+
+use nix::unistd::Pid;
+
+use super::{Life, State};
+use crate::core::action::{Action, Notice};
+use crate::core::event::Death;
+use crate::core::journal::Entry;
+use crate::core::member::{Member, Role, Tree};
+use crate::core::request::Cause;
+use crate::core::sample::Named;
+use crate::core::service::Side;
+use crate::core::timing::Time;
+use crate::signal::SignalSet;
+use crate::sys::process::Status;
+
+impl Life {
+    pub(super) fn surveyed(&mut self, tree: Tree, cost: Duration, now: Time) {
+        let is_following = self.is_following();
+        let service = &mut self.service;
+        service.tree = tree;
+        let topmost: Vec<_> = service.topmost().filter(|_| is_following).cloned().collect();
+        if !topmost.is_empty() {
+            service.heads = topmost.iter().map(Named::from).collect();
+            self.out.push(Action::Follow(topmost));
+        }
+        service.surveys.ended(cost, now);
+        self.in_shutdown(now, |shutdown, cx| shutdown.surveyed(cx));
+        let routing =
+            if let State::Stopping(it) = &self.state { Some(&it.shutdown.routing) } else { None };
+        let predates =
+            |member: &Member| routing.is_none_or(|routing| routing.predates_signal(member));
+        self.service.fates.survey(&self.service.tree, predates);
+    }
+
+    pub(super) fn ended(&mut self, death: Death) {
+        let (was_following, service) = (self.is_following(), &mut self.service);
+        let member = service.tree.remove(&death.pid);
+        if let Some(wrapper) = service.wrappers.iter_mut().find(|wrapper| wrapper.pid == death.pid)
+        {
+            wrapper.status = death.status;
+        }
+        let mut stopping = if let State::Stopping(it) = &mut self.state { Some(it) } else { None };
+        let asked =
+            stopping.as_ref().map_or(SignalSet::EMPTY, |stopping| stopping.shutdown.signals_sent());
+        let is_requested = stopping
+            .as_ref()
+            .is_some_and(|stopping| !matches!(stopping.shutdown.request.cause, Cause::Exit(_)));
+        let is_orphan = member
+            .as_ref()
+            .and_then(|member| member.parent)
+            .is_none_or(|parent| !service.tree.contains_key(&parent));
+        match &member {
+            Some(main) if main.role == Role::Main => {
+                let is_followed = self.setup.follow && death.status == Some(Status::Exited(0));
+                service.fates.main_ended(main, death, asked, is_followed);
+                if let Some(stopping) = stopping.as_mut().filter(|_| !is_followed) {
+                    stopping.shutdown.main_ended(death.status);
+                }
+            }
+            _ if is_requested || was_following => {
+                service.fates.other_ended(member.as_ref(), death, asked)
+            }
+            Some(_) | None => {}
+        }
+        if was_following && is_orphan {
+            self.last_code = death.status.map(Status::code);
+        }
+        match (stopping, member) {
+            (Some(it), member) => it.shutdown.noticed_exit(member, service),
+            (None, Some(_)) if self.setup.follow => service.surveys.want(),
+            (None, _) => {}
+        }
+    }
+
+    pub(super) fn heard(&mut self, pid: Pid, entry: Entry) {
+        if let Entry::Said { message, is_warning } = &entry {
+            self.out.push(match self.service.side {
+                Side::Caller => Action::Say(Notice::Heard(message.clone(), *is_warning)),
+                // An inner wrapper has said it on our stderr, and our own callers should hear it.
+                Side::Wrapper => Action::Publish(entry.clone()),
+            });
+        }
+        if let Some(wrapper) = self.service.wrappers.iter_mut().find(|wrapper| wrapper.pid == pid) {
+            wrapper.hear(entry);
+        }
+    }
+}

@@ -1,7 +1,7 @@
 //! `--overlap`: two generations of an unmodified service on the same ports.
 //!
 //! The kernel lets listeners share an address if each has SO_REUSEPORT and all belong to one
-//! user, and then lets a program choose among them. `docs/deploy.md` tells the steps.
+//! user, and then lets a program choose among them. `docs/overlap.md` tells the steps.
 //!
 //! | Module | Job |
 //! |---|---|

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/rolling-restart.md. Run it with tests/real/measure/run."""
+"""Prints the measured tables of the docs. Run it with tests/real/measure/run."""
 
 import argparse
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""The tables of docs/deploy.md."""
+"""The tables of docs/overlap.md."""
 
 import itertools
 from collections.abc import Iterator

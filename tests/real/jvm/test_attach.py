@@ -37,9 +37,10 @@ def sees_the_job(scenes, service):
 
 @pytest.mark.parametrize("version", jdk.VERSIONS)
 def test_root_asks_another_users_jvm_in_other_namespaces(scenes, version):
-    prefix = (*AS_PID_1, *own_tmp(), *as_user("nobody"))
+    expose, java = jdk.java_for_anybody(version)
+    prefix = (*AS_PID_1, *expose, *own_tmp(), *as_user("nobody"))
     names = "idle jobs" + " virtual" * (version >= 21)
-    service = scenes.start(names, prefix=prefix, java=jdk.java(version))
+    service = scenes.start(names, prefix=prefix, java=java)
 
     threads = sees_the_job(scenes, service)
     assert threads["fixed-1"]["busy"] is False

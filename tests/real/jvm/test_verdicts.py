@@ -53,8 +53,9 @@ def test_run_and_stop_name_each_holder_with_its_frame(processes, scenes):
 def test_root_in_a_container_hears_of_another_users_jvm_from_its_wrapper(processes, scenes):
     """Docker takes CAP_SYS_PTRACE away, and JDK 8 heeds no user but its own."""
     root = ("setpriv", "--bounding-set=-sys_ptrace", LAMEDUCK)
-    wrapper = (*root, GRACE, "--user=nobody", "--")
-    service = scenes.start("stuck-hook", prefix=wrapper, java=jdk.java(8))
+    expose, java = jdk.java_for_anybody(8)
+    wrapper = (*expose, *root, GRACE, "--user=nobody", "--")
+    service = scenes.start("stuck-hook", prefix=wrapper, java=java)
     stop = processes.run(*root, "stop", "--wait-threads=nobody-*", service.pid)
 
     assert "no thread matches" in stop.stderr

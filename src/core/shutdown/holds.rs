@@ -37,7 +37,7 @@ impl Shutdown {
     }
 
     pub fn listed(&mut self, cx: &mut Context) {
-        if !std::mem::replace(&mut self.has_asked_for_ports, true) {
+        if !std::mem::replace(&mut self.has_listed, true) {
             cx.out.push(Action::FindPorts(self.own.drain.ports.clone()));
         }
         if self.phase == Phase::Survey {
@@ -124,7 +124,7 @@ impl Shutdown {
                 cx.out.push(Action::ReadDrain(self.own.drain.clone()));
             }
             Phase::Survey if is_cut => {
-                self.impatient_at = earliest([self.impatient_at, self.latest_signal(cx.now)]);
+                self.impatient_at = earliest([self.impatient_at, self.latest_signal(cx)]);
             }
             _ => {}
         }
@@ -154,10 +154,15 @@ impl Shutdown {
         }
     }
 
-    /// In the reserve, a survey may cost the service a quarter of what is left at most.
-    pub(super) fn latest_signal(&self, now: Time) -> Option<Time> {
-        let left = self.deadline.filter(|_| self.is_in_reserve(now))?.at.saturating_sub(now);
-        Some(now + PATIENCE_IN_RESERVE.min(left / 4))
+    /// In the reserve, a survey may cost the service a quarter of what is left at most. A caller's
+    /// first list may cost more: a process that exits before it takes its children out of sight.
+    pub(super) fn latest_signal(&self, cx: &Context) -> Option<Time> {
+        let deadline = self.deadline.filter(|_| self.is_in_reserve(cx.now))?;
+        let share = deadline.at.saturating_sub(cx.now) / 4;
+        let is_unlisted = cx.service.side == Side::Caller && !self.has_listed;
+        Some(
+            cx.now + if is_unlisted { PATIENCE_IN_RESERVE } else { PATIENCE_IN_RESERVE.min(share) },
+        )
     }
 
     pub(super) fn is_in_reserve(&self, now: Time) -> bool {

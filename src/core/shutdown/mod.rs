@@ -53,7 +53,7 @@ pub struct Shutdown {
     was_main_asked: Option<bool>,
     has_systemd_told_all: bool,
     has_looked: bool,
-    has_asked_for_ports: bool,
+    has_listed: bool,
     has_ports: bool,
     has_dumped: bool,
     dump_estimate: dump::Estimate,
@@ -111,7 +111,7 @@ impl Shutdown {
             was_main_asked: None,
             has_systemd_told_all: false,
             has_looked: false,
-            has_asked_for_ports: false,
+            has_listed: false,
             has_ports: false,
             has_dumped: false,
             dump_estimate: dump::Estimate::default(),
@@ -338,7 +338,7 @@ impl Shutdown {
             Phase::Survey => {
                 // A foreign process's children are lost once it has exited, so `stop` waits longer.
                 let patience = (cx.service.side == Side::Wrapper).then(|| cx.now + PATIENCE);
-                self.impatient_at = earliest([patience, self.latest_signal(cx.now)]);
+                self.impatient_at = earliest([patience, self.latest_signal(cx)]);
                 return self.look(cx);
             }
             Phase::Countdown => self.signal(cx),

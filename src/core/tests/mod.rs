@@ -6,6 +6,7 @@ mod properties;
 mod replacement;
 mod routing;
 mod shutdowns;
+mod unlisted;
 mod verdicts;
 mod world;
 

@@ -82,8 +82,11 @@ fn lameduck_line(plan: &Plan, verb: &str, operand: &str) -> String {
     let only_if = |wanted, words| if wanted { words } else { "" };
     let launcher = only_if(plan.without_pidfd, "deny pidfd ENOSYS");
     let all = only_if(plan.all, "--all");
+    // What is forked after the signal is taken for a clean-up, and is told only in the reserve.
+    let reserve = only_if(plan.ample, "--reserve 9900ms");
     let (grace, signal) = (plan.grace.as_millis(), plan.signal);
-    format!("{launcher} lameduck {verb} --grace {grace}ms --signal {signal} {all} {operand}")
+    let options = format!("--grace {grace}ms {reserve} --signal {signal} {all}");
+    format!("{launcher} lameduck {verb} {options} {operand}")
 }
 
 fn await_the_moment(plan: &Plan, request: &Request) {

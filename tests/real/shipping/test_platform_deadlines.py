@@ -106,14 +106,16 @@ def test_a_given_grace_kills_on_time(ending, platform):
 
 @on_every_platform
 def test_a_stuck_jvm_is_dumped_and_named_before_the_platform_kills_it(ending, platform):
-    code, log = ending(platform, "stuck", "JNI global refs")
+    ending(platform, "stuck", "JNI global refs")
+    code, log = ending(platform, "stuck", "unless it was given longer; ")
     assert code == 137
     assert "killed with SIGKILL" not in log
     assert "Full thread dump" in log
     assert "ThreadPool.work" in log
     assert platform in reports(log)[0]
     assert DEFAULTS[platform] in reports(log)[0]
-    assert "pool-worker-" in reports(log)[-1]
+    # The dump and the last look at the threads begin together, so either may be reported first.
+    assert re.search("unless it was given longer; .*pool-worker-", log)
 
 
 @on_every_platform

@@ -77,7 +77,6 @@ class Pods:
 class Units:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._stops: dict[str, Process] = {}
 
     def start(self, service: Service) -> Process:
         options = [f"-pTimeoutStopSec={service.allowed}"] if service.allowed else []
@@ -87,10 +86,12 @@ class Units:
         return self._machine.start(*journal)
 
     def stop(self, name: str) -> None:
-        self._stops[name] = self._machine.start("systemctl", "stop", name)
+        self._machine.start("systemctl", "stop", name)
 
     def exit_code(self, name: str) -> int:
         """As a shell has it: systemd gives the signal's number for a process that it killed."""
-        self._stops[name].wait()
+        # In a container systemd may miss that a killed unit is empty, and `stop` then waits on.
+        is_gone = 'test "$(systemctl show --value --property MainPID "$0")" = 0'
+        self._machine.run("sh", "-c", f"until {is_gone}; do sleep 0.5; done", name)
         status = int(self._machine.show(name, "ExecMainStatus"))
         return status + 128 if self._machine.show(name, "Result") == "timeout" else status

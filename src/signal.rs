@@ -46,6 +46,11 @@ impl Signal {
         self.0
     }
 
+    /// The code that a shell gives a death by this signal.
+    pub fn exit_code(self) -> u8 {
+        128 + self.0 as u8
+    }
+
     pub fn can_be_caught(self) -> bool {
         self != Self::KILL && self != Self::STOP
     }

@@ -38,7 +38,7 @@ impl Stopped {
     fn of(verdict: &Verdict) -> Self {
         match (verdict.ending, verdict.is_bad_news()) {
             (Ending::Failed, _) => Self::Not,
-            (_, true) => Self::Badly(128 + verdict.signal.unwrap_or(Signal::KILL).number() as u8),
+            (_, true) => Self::Badly(verdict.signal.unwrap_or(Signal::KILL).exit_code()),
             (_, false) => Self::Cleanly,
         }
     }

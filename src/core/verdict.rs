@@ -162,7 +162,7 @@ pub fn decide(evidence: Evidence) -> Verdict {
         verdict.ending = bad_ending;
         (verdict.signal, verdict.killer) = (Some(Signal::KILL), Some(Killer::Lameduck));
         verdict.exit_code =
-            exit_code.map(|code| if is_requested { code_of(Signal::KILL) } else { code });
+            exit_code.map(|code| if is_requested { Signal::KILL.exit_code() } else { code });
         verdict.reason = kill.reason.words().map(String::from);
         (verdict.remaining, verdict.unsignalled) = (remaining(kill.victims), kill.unsignalled);
     }
@@ -171,7 +171,7 @@ pub fn decide(evidence: Evidence) -> Verdict {
         (Some(crash), _) if Some(crash.signal) != dump => {
             verdict.ending = bad_ending;
             (verdict.signal, verdict.killer) = (Some(crash.signal), crash.killer());
-            verdict.exit_code = Some(code_of(crash.signal));
+            verdict.exit_code = Some(crash.signal.exit_code());
             verdict.reason = crash.stand_in.map(|process| format!("that was {}", process.label()));
         }
         // An exit code that a request would give shows that it lived through the dump signal.
@@ -190,11 +190,6 @@ pub fn decide(evidence: Evidence) -> Verdict {
         verdict.exit_code = Some(OWN_FAILURE);
     }
     verdict
-}
-
-/// The code that a shell gives a death by `signal`.
-fn code_of(signal: Signal) -> u8 {
-    128 + signal.number() as u8
 }
 
 impl Crash {

@@ -39,7 +39,7 @@ impl Status {
     pub fn code(self) -> u8 {
         match self {
             Self::Exited(code) => code,
-            Self::Killed(signal) | Self::Suspended(signal) => 128 + signal.number() as u8,
+            Self::Killed(signal) | Self::Suspended(signal) => signal.exit_code(),
         }
     }
 }

@@ -134,5 +134,5 @@ pub fn suspend(signal: Signal) -> bool {
 /// Ends as the signal would have ended us, so that a calling script stops too.
 pub fn die_of(signal: Signal) -> ! {
     let _ = signal_hook::low_level::emulate_default_handler(signal.number());
-    std::process::exit(128 + signal.number())
+    std::process::exit(signal.exit_code().into())
 }

@@ -7,7 +7,7 @@ import java.util.concurrent.Executors;
 
 /**
  * A JVM with as many idle workers as its argument says, and one job that never ends. For each byte
- * on stdin it runs a fixed computation on every core, and prints the nanoseconds that it took.
+ * on stdin it runs so many billion steps on every core, and prints the nanoseconds that they took.
  */
 public final class Jobs {
     public static void main(String[] args) throws IOException, InterruptedException {
@@ -21,17 +21,18 @@ public final class Jobs {
 
         int cores = Runtime.getRuntime().availableProcessors();
         ExecutorService busy = Executors.newFixedThreadPool(cores);
-        do {
+        for (int size = 1; size != -1; size = System.in.read()) {
+            long steps = size * 1_000_000_000L;
             long start = System.nanoTime();
-            busy.invokeAll(Collections.<Callable<Long>>nCopies(cores, Jobs::compute));
+            busy.invokeAll(Collections.<Callable<Long>>nCopies(cores, () -> compute(steps)));
             System.out.println(System.nanoTime() - start);
-        } while (System.in.read() != -1);
+        }
         System.exit(0);
     }
 
-    private static long compute() {
+    private static long compute(long steps) {
         long state = 1;
-        for (long step = 0; step < 1_000_000_000L; step++) {
+        for (long step = 0; step < steps; step++) {
             state ^= state << 13;
             state ^= state >>> 7;
         }

@@ -16,6 +16,8 @@ use crate::{duration, worker};
 /// pingpong bit.
 const QUIET: Duration = Duration::from_millis(100);
 const INTERVAL: Duration = Duration::from_millis(25);
+/// A look at a job reads one small file.
+const JOB_INTERVAL: Duration = Duration::from_millis(10);
 const LOOKS_IN_A_ROW: usize = 40;
 
 /// One thing that is busy, if any. An error says what cannot be observed.
@@ -61,7 +63,7 @@ impl Drain {
                 return (reading, warnings);
             }
             looks_left -= 1;
-            thread::sleep(INTERVAL);
+            thread::sleep(if self.had_traffic { INTERVAL } else { JOB_INTERVAL });
         }
     }
 
@@ -76,7 +78,10 @@ impl Drain {
         }
         match self.jobs.as_mut().map_or(Ok(None), |jobs| jobs.busy(members, warnings))? {
             None => self.busy_connection(members, warnings),
-            holder => Ok(holder),
+            holder => {
+                self.traffic.iter_mut().for_each(Traffic::forget_the_past);
+                Ok(holder)
+            }
         }
     }
 

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nix::errno::Errno;
 use nix::unistd::Pid;
 
-use super::jvm::pacing::BusyJvm;
+use super::jvm::pacing::Pace;
 use super::jvm::{self, Answer, Ask, JavaThread, Question};
 use super::procfs;
 use super::threads::{self, Glob, Thread};
-use crate::core::Member;
+use crate::core::{Member, Time};
 use crate::error::describe;
+use crate::sys::clock::now;
 use crate::sys::kill;
 use crate::text;
 
@@ -29,15 +30,31 @@ pub struct Jobs {
     witness: Option<(Pid, Thread)>,
     /// The JVMs that had a job at their last answer. That stands until they answer again.
     busy_jvms: Vec<BusyJvm>,
+    has_looked: bool,
     /// The JVMs that did not answer, and when to try them again.
     silent_jvms: BTreeSet<Pid>,
-    retry_at: Option<Instant>,
+    retry_at: Option<Time>,
+}
+
+struct BusyJvm {
+    pid: Pid,
+    /// The job's thread. `None` for a large JVM that is computing, and has not been asked yet.
+    holder: Option<String>,
+    pace: Pace,
 }
 
 impl Jobs {
     pub fn new(globs: Vec<Glob>, ask: Ask) -> Self {
-        let (witness, busy_jvms, silent_jvms, retry_at) = Default::default();
-        Self { unmatched: globs.clone(), globs, ask, witness, busy_jvms, silent_jvms, retry_at }
+        Self {
+            unmatched: globs.clone(),
+            globs,
+            ask,
+            witness: None,
+            busy_jvms: Vec::new(),
+            has_looked: false,
+            silent_jvms: BTreeSet::new(),
+            retry_at: None,
+        }
     }
 
     /// Names one thread that is busy. An error says what cannot be observed.
@@ -46,20 +63,23 @@ impl Jobs {
         members: &[Member],
         warnings: &mut Vec<String>,
     ) -> Result<Option<String>, String> {
-        let now = Instant::now();
-        if self.retry_at.take_if(|at| *at <= now).is_some() {
+        if !std::mem::replace(&mut self.has_looked, true) {
+            self.busy_jvms = members.iter().filter_map(unasked).collect();
+        }
+        if self.retry_at.take_if(|at| *at <= now()).is_some() {
             (self.silent_jvms, self.witness) = Default::default();
         }
         self.witness.take_if(|(pid, thread)| threads::is_at_rest(*pid, thread.id).unwrap_or(true));
         self.busy_jvms.retain(|jvm| members.iter().any(|member| member.pid == jvm.pid));
-        if self.witness.is_none() && self.busy_jvms.iter().all(|jvm| jvm.is_due(now)) {
+        if self.witness.is_none() && self.busy_jvms.iter_mut().all(|jvm| jvm.pace.is_due(now())) {
             self.read(members, warnings).map_err(|error| {
                 format!("what the threads are doing is unknown ({})", describe(&error))
             })?;
         }
         let thread = self.witness.as_ref().map(|(_, thread)| text::escape(&thread.name));
         let thread = thread.map(|name| format!("the thread {name}"));
-        Ok(thread.or_else(|| Some(self.busy_jvms.first()?.holder.clone())))
+        let jvm = self.busy_jvms.first().map(|jvm| jvm.holder.as_deref().unwrap_or("a busy JVM"));
+        Ok(thread.or(jvm.map(String::from)))
     }
 
     fn read(&mut self, members: &[Member], warnings: &mut Vec<String>) -> io::Result<()> {
@@ -90,7 +110,7 @@ impl Jobs {
             patience: PATIENCE,
             wants_virtual: &|dump| {
                 dump.may_lack_virtual_threads()
-                    && (!self.unmatched.is_empty() || self.job(&dump.threads("")).is_none())
+                    && (!self.unmatched.is_empty() || self.jobs(&dump.threads("")).is_empty())
             },
         };
         match (self.ask)(member, &question) {
@@ -100,8 +120,9 @@ impl Jobs {
             }
             Some(Err(error)) if !has_ended(member.pid) => {
                 warnings.push(jvm::unknown(member, &error) + "; going by the kernel's view");
+                self.busy_jvms.retain(|jvm| jvm.pid != member.pid || jvm.holder.is_some());
                 self.silent_jvms.insert(member.pid);
-                self.retry_at = Some(Instant::now() + PATIENCE);
+                self.retry_at = Some(now() + PATIENCE);
             }
             Some(Err(_)) | None => {
                 self.busy_jvms.retain(|jvm| jvm.pid != member.pid);
@@ -114,18 +135,19 @@ impl Jobs {
     fn take_in(&mut self, member: &Member, answer: &Answer) {
         self.unmatched.retain(|glob| !answer.threads.iter().any(|thread| names(glob, thread)));
         let earlier = self.busy_jvms.extract_if(.., |jvm| jvm.pid == member.pid).next();
-        let job = self.job(&answer.threads);
-        let holder = match job {
+        let jobs = self.jobs(&answer.threads);
+        let holder = match jobs.first() {
             Some(job) => format!("the thread {}", job.shown(member).label()),
             None if answer.gap.is_some() => "virtual threads that cannot be seen".into(),
             None => return,
         };
-        self.busy_jvms.push(BusyJvm::new(member.pid, holder, job, answer, earlier));
+        let pace = Pace::after(member.pid, (answer, &jobs), earlier.map(|jvm| jvm.pace), now());
+        self.busy_jvms.push(BusyJvm { pid: member.pid, holder: Some(holder), pace });
     }
 
-    fn job<'a>(&self, threads: &'a [JavaThread]) -> Option<&'a JavaThread> {
+    fn jobs<'a>(&self, threads: &'a [JavaThread]) -> Vec<&'a JavaThread> {
         let is_named = |thread| self.globs.iter().any(|glob| names(glob, thread));
-        threads.iter().find(|thread| thread.is_busy && is_named(thread))
+        threads.iter().filter(|thread| thread.is_busy && is_named(thread)).collect()
     }
 
     fn read_kernel(&mut self, pid: Pid, applies: impl Fn(&Glob, &[u8]) -> bool) -> io::Result<()> {
@@ -148,6 +170,10 @@ impl Jobs {
         }
         Ok(())
     }
+}
+
+fn unasked(&Member { pid, .. }: &Member) -> Option<BusyJvm> {
+    Some(BusyJvm { pid, holder: None, pace: Pace::before_first_question(pid, now())? })
 }
 
 fn has_ended(pid: Pid) -> bool {

@@ -17,6 +17,7 @@ use crate::error::describe;
 const UNIX_LOOKS: usize = 20;
 const UNIX_INTERVAL: Duration = Duration::from_millis(1);
 
+#[derive(Default)]
 pub struct Traffic {
     ports: Ports,
     /// Let go of a keep-alive connection after so many milliseconds of silence.
@@ -42,8 +43,7 @@ enum Trace {
 
 impl Traffic {
     pub fn new(ports: Ports, silence_ms: Option<u64>) -> Self {
-        let (unix, witness, link, half_closed, trace, was_quiet) = Default::default();
-        Self { ports, silence_ms, unix, witness, link, half_closed, trace, was_quiet }
+        Self { ports, silence_ms, ..Self::default() }
     }
 
     /// Names one thing that is busy. An error says what cannot be observed.
@@ -71,6 +71,11 @@ impl Traffic {
         let passed = self.passed().filter(|_| was_quiet);
         self.was_quiet = holder.is_none();
         Ok(holder.or(passed))
+    }
+
+    /// Something else is busy, so a connection that closes before the next reading is no news.
+    pub fn forget_the_past(&mut self) {
+        self.was_quiet = false;
     }
 
     fn find(&mut self, pids: &[Pid], warnings: &mut Vec<String>) -> io::Result<()> {

@@ -64,7 +64,10 @@ impl Jvm {
     fn answer(&self, question: &Question) -> io::Result<Answer> {
         let socket = self.attach()?;
         let began = Instant::now();
-        let text = self.exchange(socket, "threaddump", "")?;
+        let text = match self.exchange(socket, &request_v2("threaddump streaming=0"))? {
+            Some(text) => text,
+            None => self.run("threaddump", "")?,
+        };
         let pause = began.elapsed();
         let dump =
             PlatformThreads::parse(&text).ok_or(io::Error::other("its answer is no dump"))?;
@@ -73,15 +76,15 @@ impl Jvm {
             Some(Err(error)) => (String::new(), dump.hints_at_virtual_threads().then_some(error)),
             None => (String::new(), None),
         };
-        let threads = dump.threads(&all);
-        Ok(Answer { pause, cost: began.elapsed(), threads, gap })
+        let (threads, carriers) = (dump.threads(&all), dump.carriers());
+        Ok(Answer { pause, cost: began.elapsed(), threads, carriers, gap })
     }
 
     /// Only this dump has the virtual threads, and it can only go to a file.
     fn all_threads(&self) -> io::Result<String> {
         let scratch = self.tmp.scratch()?;
         let command = format!("Thread.dump_to_file {}", scratch.path_for_jvm());
-        self.exchange(self.attach()?, "jcmd", &command)?;
+        self.run("jcmd", &command)?;
         let file = scratch.open()?;
         drop(scratch);
         read_bounded(|buffer| (&file).read(buffer))
@@ -153,26 +156,29 @@ impl Jvm {
         }
     }
 
-    /// A request is the protocol's version, a command and three arguments. An answer begins with
-    /// a line that holds 0 if it went well.
-    fn exchange(
-        &self,
-        mut socket: UnixStream,
-        command: &str,
-        argument: &str,
-    ) -> io::Result<String> {
-        socket.write_all(format!("1\0{command}\0{argument}\0\0\0").as_bytes())?;
+    /// Version 1 of the protocol, which every JVM knows: a command and three arguments.
+    fn run(&self, command: &str, argument: &str) -> io::Result<String> {
+        let answer = self.exchange(self.attach()?, &format!("1\0{command}\0{argument}\0\0\0"))?;
+        answer.ok_or_else(|| io::Error::other(format!("it refused {command}")))
+    }
+
+    /// `None` if the JVM refuses the request. An answer begins with a line that holds 0.
+    fn exchange(&self, mut socket: UnixStream, request: &str) -> io::Result<Option<String>> {
+        socket.write_all(request.as_bytes())?;
         socket.set_nonblocking(false)?;
         let answer = read_bounded(|buffer| {
             let left = self.deadline.saturating_duration_since(Instant::now());
             socket.set_read_timeout(Some(left)).map_err(|_| silence())?;
             socket.read(buffer).map_err(or_silence)
         })?;
-        match answer.starts_with("0\n") {
-            true => Ok(answer),
-            false => Err(io::Error::other(format!("it refused {command}"))),
-        }
+        Ok(answer.starts_with("0\n").then_some(answer))
     }
+}
+
+/// Only version 2 takes options. Unless told otherwise, JDK 25 streams a dump while its threads
+/// stand still. That takes four times as long, and a slow reader would prolong the pause.
+fn request_v2(command: &str) -> String {
+    format!("2\0{}\0{command}\0", command.len() + 1)
 }
 
 fn read_bounded(mut read: impl FnMut(&mut [u8]) -> io::Result<usize>) -> io::Result<String> {

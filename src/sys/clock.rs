@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use nix::time::{ClockId, clock_gettime};
+use nix::time::{ClockId, clock_getcpuclockid, clock_gettime};
+use nix::unistd::Pid;
 
 /// Measures the CPU time of the calling thread.
 pub struct Stopwatch {
@@ -37,6 +38,11 @@ fn thread_cpu_time() -> Duration {
 
 pub fn other_threads_cpu_time() -> Duration {
     read(ClockId::CLOCK_PROCESS_CPUTIME_ID).saturating_sub(thread_cpu_time())
+}
+
+/// Of all its threads. It moves in steps of up to 10 ms.
+pub fn cpu_time_of(process: Pid) -> Duration {
+    clock_getcpuclockid(process).map_or(Duration::ZERO, read)
 }
 
 fn read(clock: ClockId) -> Duration {

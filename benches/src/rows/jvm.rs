@@ -12,6 +12,8 @@ use crate::table::{Line, Unit};
 use crate::tools::{Tools, command, peer, time};
 
 const SIZES: [usize; 2] = [200, 2000];
+/// Jobs of about 3 s, so that the question of the first progress line counts too.
+const BILLIONS_OF_STEPS: u8 = 3;
 
 pub fn status(tools: &Tools) -> Result<Vec<Line>> {
     let line = |threads| {
@@ -30,7 +32,7 @@ pub fn wait(tools: &Tools) -> Result<Vec<Line>> {
     let line = |threads| {
         let mut jvm = Jvm::start(threads)?;
         let stop = tools.lameduck(&format!("stop -t 1h --wait-threads * {}", jvm.child.id()));
-        let [waited_for, alone] = interleave(3, &mut [Some(stop), None], |stop, _| {
+        let [waited_for, alone] = interleave(5, &mut [Some(stop), None], |stop, _| {
             let stop = stop.as_ref().map(|words| command(words).spawn()).transpose()?;
             let taken = jvm.compute();
             if let Some(mut stop) = stop {
@@ -67,7 +69,7 @@ impl Jvm {
     }
 
     fn compute(&mut self) -> Result<f64> {
-        self.child.stdin.as_mut().context("stdin is closed")?.write_all(b"\n")?;
+        self.child.stdin.as_mut().context("stdin is closed")?.write_all(&[BILLIONS_OF_STEPS])?;
         self.seconds()
     }
 

@@ -75,12 +75,6 @@ impl<'a> Stack<'a> {
         !waits_for_work
     }
 
-    /// Whether it needs the processor, so that a pause of the JVM delays it.
-    pub fn is_computing(&self) -> bool {
-        let waits = |top: &&str| top.ends_with("Native Method)") || top.contains("VirtualThread.");
-        !self.frames.first().is_none_or(waits)
-    }
-
     /// Whether only another thread can let it go on.
     pub fn waits_for_another(&self) -> bool {
         let parks = |top: &&str| top.contains(".park") || top.contains("Object.wait");

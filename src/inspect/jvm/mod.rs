@@ -31,6 +31,8 @@ pub(crate) struct Question<'a> {
 
 pub(crate) struct Answer {
     pub threads: Vec<JavaThread>,
+    /// The kernel's numbers for the threads that virtual ones run on.
+    pub carriers: Vec<i32>,
     /// Why the virtual threads that it seems to have are missing.
     pub gap: Option<io::Error>,
     /// How long the answer took, and the part of that for which the JVM may have stood still.
@@ -39,7 +41,7 @@ pub(crate) struct Answer {
 }
 
 /// A thread of the application.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct JavaThread {
     /// Escaped for display.
     pub name: String,
@@ -50,7 +52,6 @@ pub struct JavaThread {
     /// A pool's worker, or a virtual thread.
     pub is_worker: bool,
     pub is_busy: bool,
-    pub is_computing: bool,
     pub is_deadlocked: bool,
     /// Its rank among the threads that keep the JVM from exiting, if it is one.
     pub holds_up: Option<usize>,
@@ -102,6 +103,16 @@ impl<'a> PlatformThreads<'a> {
         self.0.knows_virtual_threads && self.0.stacks.iter().any(|stack| serves(stack.name))
     }
 
+    /// The kernel's numbers for the threads that virtual ones run on.
+    pub fn carriers(&self) -> Vec<i32> {
+        let carriers = self
+            .0
+            .stacks
+            .iter()
+            .filter(|stack| stack.is_carrier || stack.name.starts_with("ForkJoinPool-"));
+        carriers.filter_map(|stack| stack.native_id).collect()
+    }
+
     /// The application's threads, with the virtual ones from the text of `Thread.dump_to_file`.
     pub fn threads(&self, all_threads: &'a str) -> Vec<JavaThread> {
         let virtual_threads = dump::virtual_threads(all_threads);
@@ -124,14 +135,12 @@ fn summarise(stack: &Stack) -> Option<JavaThread> {
     }
     let shown =
         |text: &str| text::escape(text.chars().take(LONGEST).collect::<String>().as_bytes());
-    let is_busy = stack.is_busy();
     Some(JavaThread {
         name: if stack.name.is_empty() { format!("#{}", stack.id) } else { shown(stack.name) },
         frame: frame.map(shown),
         native_id: stack.native_id,
         is_worker: stack.is_worker(),
-        is_busy,
-        is_computing: is_busy && stack.is_computing(),
+        is_busy: stack.is_busy(),
         is_deadlocked: stack.is_deadlocked,
         holds_up: None,
     })

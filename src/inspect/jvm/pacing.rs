@@ -1,118 +1,283 @@
 //! When to ask a busy JVM again. Each answer pauses its jobs, and a late one prolongs the drain.
+//!
+//! A job cannot end without its thread going to sleep once more, and the kernel counts that. So
+//! nothing is asked while the thread of some job keeps its count. Otherwise the JVM rests between
+//! answers, but a question may come early when the kernel shows that the work has ended.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use nix::unistd::Pid;
 
 use super::{Answer, JavaThread};
-use crate::inspect::procfs;
+use crate::core::Time;
+use crate::inspect::{procfs, threads};
+use crate::sys::clock::cpu_time_of;
 
-/// A JVM is left alone for so many times as long as its answer paused it.
-const REST_FACTOR: u32 = 50;
-/// The same for the rest of the answer's cost, which takes one core and pauses nothing.
-const REST_FACTOR_BESIDE: u32 = 20;
-/// The longest rest after the first answer, which loads classes. Virtual threads that only wait
-/// lose little by a pause, so their rest is cut to this too, or to a tenth.
-const SHORT_REST: Duration = Duration::from_millis(150);
-/// The job may have ended just before its thread was first looked at, so it is asked about again
-/// after so many rests, until an answer has confirmed it.
-const MOST_RESTS: u32 = 4;
+/// The rest, as a multiple of the last answer's pause, and of its whole cost.
+const REST_PER_PAUSE: u32 = 50;
+const REST_PER_COST: u32 = 10;
+/// Jobs that compute lose a core for the whole answer, and progress lines ask too.
+const REST_PER_COST_WHILE_COMPUTING: u32 = 100;
+/// One slow answer may only have waited for a core, or loaded classes.
+const MOST_GROWTH: u32 = 3;
+/// What an answer is expected to cost before there has been one.
+const COST_PER_THREAD: Duration = Duration::from_micros(20);
+/// With fewer threads the first answer costs too little to wait for a good moment.
+const MANY_THREADS: u32 = 500;
+/// CPU time is counted in steps, so the load is measured over this long at least.
+const LOAD_WINDOW: Duration = Duration::from_millis(20);
+const MOST_JOBS_WATCHED: usize = 8;
 
-/// A JVM that had a job at its last answer.
-pub struct BusyJvm {
-    pub pid: Pid,
-    pub holder: String,
-    answered: Instant,
+pub struct Pace {
+    jvm: Pid,
+    answered: Time,
+    cost: Duration,
     rest: Duration,
-    /// The rest that the last answer called for.
-    owed: Duration,
-    /// The job's thread, and how often it had gone to sleep. It cannot become idle without
-    /// doing so once more.
-    sleeper: Option<(Pid, u64)>,
-    /// That count was the same before the answer, so the job cannot have ended unseen.
-    is_confirmed: bool,
+    watches: Vec<Watch>,
+    /// The JVM's CPU time, and when that was read.
+    cpu: (Duration, Time),
+    is_computing: bool,
+    /// The kernel has shown a job since the answer, so it will show when that may have ended.
+    has_shown_work: bool,
+    /// Whether the last question, and the coming one, cut a rest short.
+    was_early: bool,
+    is_early: bool,
 }
 
-impl BusyJvm {
-    pub fn new(
-        pid: Pid,
-        holder: String,
-        job: Option<&JavaThread>,
-        answer: &Answer,
-        earlier: Option<Self>,
-    ) -> Self {
-        let owed = answer.pause * REST_FACTOR + (answer.cost - answer.pause) * REST_FACTOR_BESIDE;
-        // One slow answer may only have waited for a core.
-        let mut rest = owed.min(earlier.as_ref().map_or(SHORT_REST, |earlier| earlier.owed));
-        let sleeper = job.and_then(|job| {
-            let thread = Pid::from_raw(job.native_id?);
-            let status =
-                procfs::status(thread).ok().filter(|status| status.tgid == pid.as_raw())?;
-            Some((thread, status.switches?))
-        });
-        if sleeper.is_none() && !answer.threads.iter().any(|thread| thread.is_computing) {
-            rest = SHORT_REST.clamp(rest / 10, rest);
-        }
-        let is_confirmed =
-            sleeper.is_some() && earlier.is_some_and(|earlier| earlier.sleeper == sleeper);
-        Self { pid, holder, answered: Instant::now(), rest, owed, sleeper, is_confirmed }
+/// The thread of a job, or every thread that a virtual job may run on.
+struct Watch {
+    threads: Vec<Pid>,
+    is_virtual: bool,
+    count: Option<Count>,
+    /// While `count` stays, the job has not ended.
+    is_proof: bool,
+}
+
+/// How often the threads have gone to sleep. For a virtual job, also how many threads the JVM has,
+/// since a new one may be a carrier.
+type Count = (u64, Option<usize>);
+
+impl Pace {
+    /// For a JVM whose first answer is worth putting off while it computes.
+    pub fn before_first_question(jvm: Pid, now: Time) -> Option<Self> {
+        let pace = Self { is_computing: true, has_shown_work: true, ..Self::estimate(jvm, now) };
+        let is_large = pace.cost >= COST_PER_THREAD * MANY_THREADS;
+        (is_large && threads::is_hotspot(jvm).unwrap_or(false)).then_some(pace)
     }
 
-    pub fn is_due(&self, now: Instant) -> bool {
-        let is_unchanged = |(thread, switches)| {
-            procfs::status(thread).is_ok_and(|status| status.switches == Some(switches))
+    /// After an `answer` that showed these `jobs`.
+    pub fn after(
+        jvm: Pid,
+        (answer, jobs): (&Answer, &[&JavaThread]),
+        earlier: Option<Self>,
+        now: Time,
+    ) -> Self {
+        let earlier = earlier.unwrap_or_else(|| Self::estimate(jvm, now));
+        let platform = jobs.iter().filter_map(|job| job.native_id).take(MOST_JOBS_WATCHED);
+        let has_virtual = jobs.iter().any(|job| job.native_id.is_none());
+        let watches: Vec<_> = platform
+            .map(|thread| (vec![thread], false))
+            .chain(has_virtual.then(|| (answer.carriers.clone(), true)))
+            .map(|(threads, is_virtual)| Watch::new(jvm, &threads, is_virtual, &earlier.watches))
+            .collect();
+        let rest = (answer.pause * REST_PER_PAUSE).max(answer.cost * REST_PER_COST);
+        Self {
+            answered: now,
+            cost: answer.cost.min(earlier.cost * MOST_GROWTH),
+            rest: rest.min(earlier.rest * MOST_GROWTH),
+            has_shown_work: watches.iter().any(|watch| watch.is_proof),
+            watches,
+            cpu: (cpu_time_of(jvm), now),
+            was_early: earlier.is_early,
+            is_early: false,
+            ..earlier
+        }
+    }
+
+    fn estimate(jvm: Pid, now: Time) -> Self {
+        let cost = COST_PER_THREAD * procfs::thread_count(jvm).max(1) as u32;
+        Self {
+            jvm,
+            answered: now,
+            cost,
+            rest: cost * REST_PER_PAUSE,
+            watches: Vec::new(),
+            cpu: (cpu_time_of(jvm), now),
+            is_computing: false,
+            has_shown_work: false,
+            was_early: false,
+            is_early: false,
+        }
+    }
+
+    /// Call this at every look, since it follows the JVM's load.
+    pub fn is_due(&mut self, now: Time) -> bool {
+        if self.watches.iter_mut().any(|watch| watch.still_proves(self.jvm)) {
+            return false;
+        }
+        self.measure_load(now);
+        let rest = match self.is_computing {
+            true => self.cost * REST_PER_COST_WHILE_COMPUTING,
+            false => self.rest,
         };
-        let since = now.saturating_duration_since(self.answered);
-        since >= self.rest * MOST_RESTS && !self.is_confirmed
-            || since >= self.rest && !self.sleeper.is_some_and(is_unchanged)
+        // The rest that an early question has cut is made up for.
+        let has_rested = now >= self.answered + rest * (1 + u32::from(self.was_early));
+        self.is_early = !has_rested && !self.was_early && self.has_shown_work && !self.is_computing;
+        let is_due = has_rested || self.is_early;
+        if is_due {
+            self.watches.iter_mut().for_each(|watch| watch.count = watch.read(self.jvm));
+        }
+        is_due
+    }
+
+    /// It computes if it uses half a core.
+    fn measure_load(&mut self, now: Time) {
+        let (used, since) = self.cpu;
+        if now >= since + LOAD_WINDOW {
+            self.cpu = (cpu_time_of(self.jvm), now);
+            self.is_computing = self.cpu.0.saturating_sub(used) * 2 >= now - since;
+            self.has_shown_work |= self.is_computing;
+        }
+    }
+}
+
+impl Watch {
+    /// The job may have ended since the JVM saw it. It has not if its thread has kept its count from
+    /// `before` the question, and a thread that still runs has yet to go to sleep.
+    fn new(jvm: Pid, threads: &[i32], is_virtual: bool, before: &[Self]) -> Self {
+        let threads = threads.iter().copied().map(Pid::from_raw).collect();
+        let mut watch = Self { threads, is_virtual, count: None, is_proof: false };
+        watch.count = watch.read(jvm);
+        let is_same = |other: &Self| (&other.threads, other.count) == (&watch.threads, watch.count);
+        let runs = |thread: &Pid| procfs::stat(*thread).is_ok_and(|stat| stat.state == 'R');
+        // A carrier that runs may go on to another virtual thread.
+        let is_proof = match watch.threads.iter().any(runs) {
+            true => !is_virtual,
+            false => before.iter().any(is_same),
+        };
+        Self { is_proof: is_proof && watch.count.is_some(), ..watch }
+    }
+
+    fn still_proves(&mut self, jvm: Pid) -> bool {
+        self.is_proof = self.is_proof && self.read(jvm) == self.count;
+        self.is_proof
+    }
+
+    fn read(&self, jvm: Pid) -> Option<Count> {
+        // From another PID namespace, the JVM's numbers name other threads.
+        let naps = |thread: &Pid| {
+            let status = procfs::status(*thread).ok()?;
+            let is_its = status.tgid == jvm.as_raw()
+                && status.nspid.last().is_none_or(|own| *own == thread.as_raw());
+            status.switches.filter(|_| is_its)
+        };
+        self.threads.first()?;
+        let naps = self.threads.iter().map(naps).sum::<Option<u64>>()?;
+        Some((naps, self.is_virtual.then(|| procfs::thread_count(jvm))))
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::sync::mpsc;
+    use std::process::{Child, Command, Stdio};
 
     use super::*;
 
+    const PAUSE: Duration = Duration::from_millis(20);
+    const SECOND: Duration = Duration::from_secs(1);
+
+    /// One thread that sleeps, and goes to sleep once more for each byte that it is given.
+    struct Job(Child);
+
+    impl Job {
+        fn start() -> Self {
+            let mut cat = Command::new("cat");
+            let mut job = Self(cat.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+            job.stir();
+            job
+        }
+
+        fn pid(&self) -> Pid {
+            Pid::from_raw(self.0.id() as i32)
+        }
+
+        fn stir(&mut self) {
+            std::io::Write::write_all(self.0.stdin.as_mut().unwrap(), b"x").unwrap();
+            std::io::Read::read_exact(self.0.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+            // The kernel shows this call only once the thread is off the processor.
+            let call = || procfs::read(format!("/proc/{}/syscall", self.pid())).unwrap();
+            while !call().starts_with(format!("{} ", libc::SYS_read).as_bytes()) {
+                std::thread::yield_now();
+            }
+        }
+
+        fn answer(&self, is_virtual: bool, earlier: Option<Pace>, now: Time) -> Pace {
+            let id = self.pid().as_raw();
+            let job =
+                JavaThread { native_id: (!is_virtual).then_some(id), ..JavaThread::default() };
+            let (threads, carriers) = (Vec::new(), vec![id]);
+            let answer = Answer { threads, carriers, gap: None, cost: PAUSE, pause: PAUSE };
+            // As if the answers so far had cost the same.
+            let earlier = earlier.unwrap_or_else(|| Pace::estimate(self.pid(), now));
+            let earlier = Pace { cost: PAUSE, rest: SECOND, ..earlier };
+            Pace::after(self.pid(), (&answer, &[&job]), Some(earlier), now)
+        }
+
+        /// The pace once a second answer, at 1 s, has found the job unchanged.
+        fn proved(&self, is_virtual: bool) -> Pace {
+            let mut pace = self.answer(is_virtual, None, Time::ZERO);
+            assert!(!pace.is_due(SECOND - PAUSE) && pace.is_due(SECOND));
+            self.answer(is_virtual, Some(pace), SECOND)
+        }
+    }
+
+    impl Drop for Job {
+        fn drop(&mut self) {
+            let _ = self.0.wait();
+        }
+    }
+
     #[test]
     fn a_job_that_has_slept_through_an_answer_is_not_asked_about_until_it_stirs() {
-        let ((tell, told), (wake, woken)) = (mpsc::channel(), mpsc::channel::<()>());
-        let thread = std::thread::spawn(move || {
-            tell.send(nix::unistd::gettid()).unwrap();
-            woken.recv()
-        });
-        let id = told.recv().unwrap();
-        while procfs::stat(id).unwrap().state != 'S' {
-            std::thread::yield_now();
+        for is_virtual in [false, true] {
+            let mut job = Job::start();
+            let mut pace = job.proved(is_virtual);
+            assert!(!pace.is_due(SECOND * 3600));
+            job.stir();
+            assert!(pace.is_due(SECOND * 3600));
         }
-        let job = JavaThread {
-            name: "job".into(),
-            frame: None,
-            native_id: Some(id.as_raw()),
-            is_worker: true,
-            is_busy: true,
-            is_computing: false,
-            is_deadlocked: false,
-            holds_up: None,
-        };
-        let cost = Duration::from_millis(1);
-        let answer = Answer { threads: Vec::new(), gap: None, cost, pause: cost };
-        let after = |earlier| BusyJvm::new(Pid::this(), "job".into(), Some(&job), &answer, earlier);
-        let much_later = Instant::now() + Duration::from_secs(3600);
+    }
 
-        let mut jvm = after(None);
-        assert!(jvm.is_due(much_later));
-        // The thread may not yet be in its last sleep.
-        for _ in 0..100 {
-            std::thread::sleep(cost);
-            jvm = after(Some(jvm));
-        }
-        assert!(!jvm.is_due(much_later));
-        drop(wake);
-        thread.join().unwrap().unwrap_err();
-        while procfs::stat(id).is_ok() {
-            std::thread::yield_now();
-        }
-        assert!(jvm.is_due(much_later));
+    #[test]
+    fn a_job_that_stirs_cuts_one_rest_short_and_the_next_is_twice_as_long() {
+        let mut job = Job::start();
+        let mut pace = job.proved(false);
+        job.stir();
+        assert!(pace.is_due(SECOND));
+        let mut pace = job.answer(false, Some(pace), SECOND);
+        job.stir();
+        assert!(!pace.is_due(SECOND * 3 - PAUSE) && pace.is_due(SECOND * 3));
+    }
+
+    #[test]
+    fn a_jvm_that_computes_rests_twice_as_long_and_is_asked_once_it_stops() {
+        let job = Job::start();
+        let computing = || Pace {
+            is_computing: true,
+            has_shown_work: true,
+            ..job.answer(false, None, Time::ZERO)
+        };
+        // With its load just measured, it still counts as computing.
+        let is_due = |now| Pace { cpu: (Duration::ZERO, now), ..computing() }.is_due(now);
+        assert!(!is_due(SECOND * 2 - PAUSE) && is_due(SECOND * 2));
+        assert!(computing().is_due(LOAD_WINDOW));
+    }
+
+    #[test]
+    fn a_number_that_is_no_thread_of_the_jvm_proves_nothing() {
+        let job = Job::start();
+        let watch =
+            |before: &[Watch]| Watch::new(Pid::this(), &[job.pid().as_raw()], false, before);
+        assert!(!watch(&[watch(&[])]).is_proof);
     }
 }

@@ -54,7 +54,6 @@ fn on_every_jdk_the_busy_workers_are_exactly_the_jobs() {
                 job.frame.as_ref().unwrap().starts_with("Scenes.process(Scenes.java:"),
                 "{job:?}"
             );
-            assert!(!job.is_computing, "{job:?}");
             assert_eq!(job.native_id.is_none(), job.name.starts_with("task-"), "{job:?}");
         }
     }

@@ -32,6 +32,8 @@ public final class Scenes {
                 case "jobs": jobs(Executors.newCachedThreadPool(named("order-processing-job-"))); break;
                 case "fork-join": jobs(new ForkJoinPool(2)); break;
                 case "virtual": jobs(virtual("task-")); break;
+                case "computing": Executors.newSingleThreadExecutor().submit(() -> spin(go)); break;
+                case "spinner": start("spinner", () -> spin(new CompletableFuture<>())); break;
                 case "stuck-hook": hook(Scenes::flush); break;
                 case "deadlock": deadlock(); break;
                 case "joining-hook": joiningHook(); break;
@@ -72,6 +74,14 @@ public final class Scenes {
     private static Void process(CountDownLatch started) throws Exception {
         started.countDown();
         go.get();
+        System.out.println("job done");
+        return null;
+    }
+
+    private static Void spin(CompletableFuture<Void> end) {
+        while (!end.isDone()) {
+            // It never goes to sleep.
+        }
         System.out.println("job done");
         return null;
     }

@@ -55,6 +55,14 @@ def test_a_jre_with_no_tools_is_enough(scenes):
     assert sees_the_job(scenes, service)["task-1"]["busy"]
 
 
+@pytest.mark.parametrize("version", jdk.VERSIONS)
+def test_a_dump_comes_in_one_piece_so_the_jvm_never_stands_still_for_its_reader(scenes, version):
+    service = scenes.start("500 jobs", java=jdk.java(version))
+    before = psutil.Process(service.jvm).io_counters().write_count
+    sees_the_job(scenes, service)
+    assert psutil.Process(service.jvm).io_counters().write_count - before < 500
+
+
 def test_a_jvm_that_leaves_signals_alone_is_asked_without_one(scenes):
     sees_the_job(scenes, scenes.start("jobs", flags=["-Xrs"]))
 

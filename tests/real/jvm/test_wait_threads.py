@@ -12,6 +12,9 @@ CASES = [(version, "idle jobs fork-join", "*", 4) for version in jdk.VERSIONS] +
     (25, "idle virtual", "*", 2),
     (25, "idle virtual", "task-*", 2),
     (17, "idle jobs", "scheduling-*,cached-*,consumer,timer,order-processing-job-*", 2),
+    # A large JVM is not asked at first while it computes, whichever thread does that.
+    (17, "600 computing", "*", 1),
+    (17, "600 spinner jobs", "*", 2),
 ]
 
 

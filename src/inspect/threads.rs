@@ -34,6 +34,8 @@ const JVM_HOUSEKEEPING: &[&str] = &[
     "VM Peri..Thread", "Referen..andler", "Signal ..atcher", "C1 Comp..", "C2 Comp..",
     "Monitor..Thread", "Notific..Thread", "StringD..Thread", "Archive..Thread", "Shenand..",
     "Virtual..locker",
+    // JDK 27 shortens these itself.
+    "ShenWorker#", "ShenControl", "ShenUncommit",
 ];
 
 /// The same for other runtimes, whose names are telling enough by themselves.
@@ -155,7 +157,9 @@ pub(crate) fn is_hotspot(pid: Pid) -> io::Result<bool> {
 }
 
 pub(crate) fn is_jvm_housekeeping(name: &[u8]) -> bool {
-    begins_with_any(name, JVM_HOUSEKEEPING)
+    // What JDK 26 leaves of "process reaper (pid 2116)".
+    let is_reaper = name.starts_with(b"process..") && name.ends_with(b")");
+    is_reaper || begins_with_any(name, JVM_HOUSEKEEPING)
 }
 
 /// Leaves out a runtime's own threads from those of one process.
@@ -245,11 +249,22 @@ mod tests {
         assert!(!matches("*-Thread", "VM Peri..Thread"));
     }
 
+    /// The names are of tests/real/jvm/Scenes.java with `idle jobs virtual stuck-hook`, after
+    /// SIGTERM, under G1, Parallel, Shenandoah and Z.
     #[test]
-    fn jdk_26_is_known_for_a_jvm() {
-        let jvm = ["java", "VM Peri..Thread", "VM Thread", "Referen..andler", "Signal ..atcher"];
-        assert!(has_dispatcher(jvm.into_iter()));
-        assert_eq!(working(&[&jvm[..], &["http-ni..exec-1"]].concat()), ["http-ni..exec-1"]);
+    fn of_jdk_26_and_27_the_applications_threads_alone_are_shown() {
+        let captures = [
+            include_str!("../../tests/captured/jdk26-names.txt"),
+            include_str!("../../tests/captured/jdk27-names.txt"),
+        ];
+        for names in captures {
+            assert!(has_dispatcher(names.lines()));
+            assert_eq!(
+                working(&names.lines().collect::<Vec<_>>()).join(" "),
+                "fixed-1 cached-1 scheduling-1 ForkJoi..rker-1 timer consumer server-1 server-2 \
+                 order-p..-job-1 order-p..-job-2 ForkJoi..rker-2 ledger-..n-hook"
+            );
+        }
     }
 
     #[test]

@@ -3,11 +3,17 @@
 
 use super::*;
 
+macro_rules! capture {
+    ($name:literal) => {
+        include_str!(concat!("../../../tests/captured/", $name, ".txt"))
+    };
+}
+
 const CAPTURES: [(u8, &str, &str); 4] = [
-    (8, include_str!("captured/jdk8.txt"), ""),
-    (17, include_str!("captured/jdk17.txt"), ""),
-    (21, include_str!("captured/jdk21.txt"), include_str!("captured/jdk21-all.txt")),
-    (25, include_str!("captured/jdk25.txt"), include_str!("captured/jdk25-all.txt")),
+    (8, capture!("jdk8"), ""),
+    (17, capture!("jdk17"), ""),
+    (21, capture!("jdk21"), capture!("jdk21-all")),
+    (25, capture!("jdk25"), capture!("jdk25-all")),
 ];
 
 const SLEEP: &str = "java.lang.Thread.sleep(Native Method)";

@@ -43,7 +43,7 @@ pub enum Ending {
     Exited,
     /// During a shutdown, it was killed or crashed.
     Killed,
-    /// Something is still running.
+    /// Something is still running, or may be.
     #[default]
     Failed,
 }
@@ -73,6 +73,8 @@ pub enum Failure {
     /// The deadline passed, and the plan forbids killing.
     Overdue(Vec<Named>),
     Unkillable(Vec<Member>),
+    /// A foreign process obeyed its signal before `/proc` had shown its children.
+    Unlisted,
 }
 
 /// Our own SIGKILL, and who was there when it went out.
@@ -144,7 +146,7 @@ pub fn decide(evidence: Evidence) -> Verdict {
     if let Some(failure) = failure {
         verdict.reason = Some(failure.reason());
         match failure {
-            Failure::Refused => {}
+            Failure::Refused | Failure::Unlisted => {}
             Failure::Overdue(processes) => verdict.remaining = remaining(processes),
             Failure::Unkillable(left) => {
                 verdict.unkillable = left.iter().map(Named::from).collect()
@@ -222,6 +224,9 @@ impl Failure {
         match self {
             Self::Refused => {
                 "a pre-stop hook did not pass, so the service was left untouched".into()
+            }
+            Self::Unlisted => {
+                "it ended before its children could be listed, so they may still run".into()
             }
             Self::Overdue(_) => {
                 "the deadline has passed, and --no-kill leaves the service running".into()

@@ -89,6 +89,9 @@ pub fn stop(
     let wrappers = links.iter().map(|link| link.wrapper.clone()).collect();
     let mut life = Life::of_caller(settings.setup(&startup, None), members.tree(), heads, wrappers);
     life.handle(Event::Asked(settings.request()), now());
+    if settings.only_main {
+        life.handle(Event::Listed(members.tree()), now());
+    }
     let waiter = Waiter::new(SignalSet::of(&[Signal::CHLD]));
     let runtime =
         Runtime::new(settings, &startup, life, (members, waiter, Oom::on_machine()), tell);

@@ -57,7 +57,7 @@ impl Life {
                 let is_followed = self.setup.follow && death.status == Some(Status::Exited(0));
                 service.fates.main_ended(main, death, asked, is_followed);
                 if let Some(stopping) = stopping.as_mut().filter(|_| !is_followed) {
-                    stopping.shutdown.main_ended(death.status);
+                    stopping.shutdown.main_ended(death.status, service.side);
                 }
             }
             _ if is_requested || was_following => {

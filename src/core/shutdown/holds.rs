@@ -61,8 +61,11 @@ impl Shutdown {
     }
 
     /// Before our stop signal, a main process has been asked only if a hook or systemd did that.
-    pub fn main_ended(&mut self, status: Option<Status>) {
+    pub fn main_ended(&mut self, status: Option<Status>, side: Side) {
         if self.has_signalled() {
+            if side == Side::Caller && self.phase == Phase::Countdown && !self.has_listed {
+                self.evidence.failure = Some(Failure::Unlisted);
+            }
             return;
         }
         let is_by_systemd = self.request.platform == Some(Platform::Systemd)

@@ -1,11 +1,12 @@
-//! A `stop` whose first list of the service never comes.
+//! A `stop` whose first list of the service is late.
 
 use super::{MAIN, member, ms, with_grace};
 use crate::core::*;
 use crate::signal::Signal;
+use crate::sys::process::Status;
 
 /// When the stop signal goes out, and whether the service has been suspended for its kill by then.
-fn stop_signal(grace: u64) -> (Time, bool) {
+fn stop_signal(grace: u64) -> (Time, bool, Life) {
     let setup = Setup { plan: with_grace(grace), ..Setup::default() };
     let request = setup.relay.request(Cause::Command, Signal::TERM);
     let mut life = Life::of_caller(setup, [(MAIN, member(10, 1))].into(), Vec::new(), Vec::new());
@@ -16,7 +17,7 @@ fn stop_signal(grace: u64) -> (Time, bool) {
         for action in life.take_actions() {
             is_suspended |= matches!(action, Action::KillAtOnce(_));
             if matches!(action, Action::Signal(MAIN, Signal::TERM)) {
-                return (now, is_suspended);
+                return (now, is_suspended, life);
             }
         }
         now = life.next_wake(now).unwrap();
@@ -25,10 +26,27 @@ fn stop_signal(grace: u64) -> (Time, bool) {
 
 #[test]
 fn the_stop_signal_waits_for_it_until_100ms_into_the_reserve() {
-    assert_eq!(stop_signal(3000), (ms(2100), false));
+    let (at, is_suspended, _) = stop_signal(3000);
+    assert_eq!((at, is_suspended), (ms(2100), false));
 }
 
 #[test]
 fn with_a_shorter_reserve_the_service_is_suspended_first_so_that_no_child_gets_away() {
-    assert_eq!(stop_signal(30), (ms(30), true));
+    let (at, is_suspended, _) = stop_signal(30);
+    assert_eq!((at, is_suspended), (ms(30), true));
+}
+
+#[test]
+fn an_exit_before_the_list_is_no_success_and_one_after_it_is() {
+    for (is_listed, ending) in [(false, Ending::Failed), (true, Ending::Graceful)] {
+        let (now, _, mut life) = stop_signal(3000);
+        if is_listed {
+            life.handle(Event::Listed([(MAIN, member(10, 1))].into()), now);
+        }
+        let status = Some(Status::Exited(0));
+        life.handle(Event::Ended(Death { pid: MAIN, status, oom: None }), now);
+        life.handle(Event::Listed(Tree::new()), now);
+        life.tick(now);
+        assert!(matches!(life.end(), Some(End::Concluded(verdict)) if verdict.ending == ending));
+    }
 }

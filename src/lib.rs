@@ -40,8 +40,8 @@ mod worker;
 use std::ffi::{CStr, OsStr};
 use std::os::unix::ffi::OsStrExt;
 
-/// Runs the command line of this process, and returns its exit code.
-pub fn main(arguments: impl Iterator<Item = &'static CStr>) -> u8 {
+/// Runs the command line of this process.
+pub fn main(arguments: impl Iterator<Item = &'static CStr>) -> ! {
     // First of all: PID 1 loses a signal that is neither blocked nor caught.
     sys::signals::set_mask(signal::SignalSet::ALL);
     sys::fd::fill_standard_descriptors();
@@ -49,10 +49,6 @@ pub fn main(arguments: impl Iterator<Item = &'static CStr>) -> u8 {
         report::warn(message);
         report::flush();
     });
-    let code = commands::dispatch(
-        arguments.skip(1).map(|word| OsStr::from_bytes(word.to_bytes()).into()).collect(),
-    );
-    let _no_more_files = service::jvm_tmp::clean_up();
-    report::flush();
-    code
+    let words = arguments.skip(1).map(|word| OsStr::from_bytes(word.to_bytes()).into());
+    service::exit(commands::dispatch(words.collect()))
 }

@@ -26,7 +26,7 @@ pub fn main(settings: Start, previous: Previous, caller: Caller) -> ! {
     let answer = wrap(settings, previous, &mut caller).unwrap_or_else(Answer::Failed);
     report::flush();
     caller.inspect(|caller| caller.answer(&answer));
-    std::process::exit(0)
+    crate::service::exit(0)
 }
 
 /// The wrapper's whole life. It answers the `caller` once the service is up, and otherwise

@@ -8,7 +8,7 @@ use crate::core::{Ending, Verdict};
 use crate::error::{Error, Kind, Result};
 use crate::report::{self, Event};
 use crate::runtime::{self, Milestone};
-use crate::service::{Child, Launch};
+use crate::service::{self, Child, Launch};
 use crate::sys::fd;
 
 /// A command that fails this soon may never have run at all.
@@ -19,8 +19,7 @@ pub fn main(settings: WrapperConfig) -> Result<u8> {
     match spawn(&settings) {
         Ok(child) => fd::keep_only(child.descriptor(), || {
             let code = supervise(child, &settings, &mut |_| {}).exit_code;
-            report::flush();
-            std::process::exit(code.map_or(Kind::Failed.wrapper_code(), remap).into())
+            service::exit(code.map_or(Kind::Failed.wrapper_code(), remap))
         }),
         // As in tini, `-e 127` covers a command that is not found.
         Err(error) if matches!(error.kind, Kind::CommandNotFound | Kind::CommandNotRunnable) => {

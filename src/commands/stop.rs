@@ -10,9 +10,8 @@ use crate::inspect::ports::listeners_on;
 use crate::pidfile::Turn;
 use crate::report;
 use crate::runtime::{self, Milestone, Settings};
-use crate::service::jvm_tmp;
 use crate::service::target::{self, Selection, Selector, Target};
-use crate::service::{Link, Members};
+use crate::service::{Link, Members, die_of};
 use crate::signal::Signal;
 
 /// What has come of a `stop`.
@@ -114,7 +113,9 @@ pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
     });
     match end {
         End::Concluded(verdict) => Ok(Stopped::of(&verdict)),
-        End::Interrupted(signal) => die_of(signal),
+        End::Interrupted(signal) => {
+            die_of(signal, "nothing was killed, and the service may still be running")
+        }
     }
 }
 
@@ -145,13 +146,4 @@ fn check_against_wrappers(settings: &Settings, links: &[Link]) -> Result<()> {
         report::note(&format!("the wrapper's own grace{own} applies; --grace can only shorten it"));
     }
     Ok(())
-}
-
-fn die_of(signal: Signal) -> ! {
-    report::warn(&format!(
-        "interrupted by {signal}; nothing was killed, and the service may still be running"
-    ));
-    let _no_more_files = jvm_tmp::clean_up();
-    report::flush();
-    crate::sys::signals::die_of(signal)
 }

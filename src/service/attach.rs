@@ -94,6 +94,10 @@ impl Jvm {
         if let Some(socket) = self.connect()? {
             return Ok(socket);
         }
+        // A QUIT that comes after the trigger has gone again would print a dump.
+        if Instant::now() >= self.deadline {
+            return Err(io::Error::other("there was no time left"));
+        }
         if !dumps_on_quit(&self.process.member) {
             return Err(io::Error::other("it does not handle QUIT"));
         }

@@ -15,11 +15,12 @@ use nix::sys::socket::{MsgFlags, recv};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use nix::unistd::{self, Pid};
 
+use super::exit::die_of;
 use super::interrupts::Interrupts;
 use crate::error::{Error, Result};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::{process, signals};
-use crate::{report, text, worker};
+use crate::{text, worker};
 
 pub enum Role {
     /// The worker has ended with this code.
@@ -62,15 +63,11 @@ fn watch(worker: Pid, link: &UnixStream, interrupts: SignalSet, log: &Path) -> R
         else {
             continue;
         };
-        report::warn(&match take_decision(link) {
-            true => format!("interrupted by {signal}; nothing was changed"),
-            false => format!(
-                "interrupted by {signal}; the restart goes on as pid {worker}, and reports to {}",
-                text::show(log)
-            ),
-        });
-        report::flush();
-        signals::die_of(signal);
+        if take_decision(link) {
+            die_of(signal, "nothing was changed");
+        }
+        let log = text::show(log);
+        die_of(signal, &format!("the restart goes on as pid {worker}, and reports to {log}"));
     }
 }
 

@@ -5,6 +5,7 @@ pub mod background;
 mod broadcast;
 mod child;
 pub mod detach;
+mod exit;
 mod interrupts;
 mod journal;
 pub mod jvm_tmp;
@@ -23,6 +24,7 @@ pub mod user;
 pub mod watch;
 
 pub use child::{Child, ChildSettings, Glance};
+pub use exit::{die_of, exit};
 pub use interrupts::Interrupts;
 pub use journal::Link;
 pub use launch::Launch;

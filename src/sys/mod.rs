@@ -28,7 +28,7 @@ macro_rules! entry_point {
         extern "C" fn c_main(count: i32, words: *const *const ::std::ffi::c_char) -> i32 {
             // SAFETY: the C library passes `count` C strings, which live as long as the process.
             let word = |index| unsafe { ::std::ffi::CStr::from_ptr(*words.add(index)) };
-            $main((0..count as usize).map(word)).into()
+            $main((0..count as usize).map(word))
         }
     };
 }

@@ -146,11 +146,21 @@ def test_a_jvm_that_never_answers_gets_one_quit_and_keeps_the_deadline(processes
     assert "killed with SIGKILL after 5." in stop.stderr
     assert "ledger-shutdown" in stop.stderr.splitlines()[-1]
     assert service.stdout.count("Full thread dump") == 1
-    assert not Path(f"/tmp/.attach_pid{service.jvm}").exists()
 
 
-def test_the_socket_of_a_killed_jvm_is_removed(processes, scenes):
-    service = scenes.start("stuck-hook")
-    stop = processes.run(LAMEDUCK, "stop", "-t4s", service.jvm)
-    assert "held up by" in stop.stderr
-    assert not Path(f"/tmp/.java_pid{service.jvm}").exists()
+def test_no_command_leaves_a_file_in_the_tmp_of_a_jvm_that_it_killed(processes, scenes):
+    """One JVM answers, and so makes a socket. The other never takes its trigger."""
+    (scenes.directory / "flags").write_text(DISABLE)
+    jvms, endings = [], []
+    for flags in ([], ["@flags", NO_COUNTERS]):
+        bare = scenes.start("stuck-hook", flags=flags)
+        endings.append(processes.start(LAMEDUCK, "stop", "-t4s", bare.jvm))
+        wrapped = scenes.start("stuck-hook", flags=flags, prefix=(LAMEDUCK, "-t4s", "--"))
+        wrapped.signal(signal.SIGTERM)
+        endings.append(wrapped)
+        jvms += [bare.jvm, wrapped.jvm]
+
+    assert [ending.wait() for ending in endings] == [0, 137, 0, 137]
+    assert ["held up by" in ending.stderr for ending in endings] == [True, True, False, False]
+    files = [Path(f"/tmp/.{name}_pid{jvm}") for jvm in jvms for name in ("java", "attach")]
+    assert [file for file in files if file.exists()] == []

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::{PEERS, SERVICE, SHUTDOWN, Shutdown, Target, Wrapper};
+use super::options::{PEERS, SERVICE, SHUTDOWN, ShutdownArgs, TargetArgs, WrapperArgs};
 use super::values::{self, text};
 use crate::signal::Signal;
 
@@ -37,9 +37,9 @@ fn notes(values: &str, exit_status: &str) -> String {
         needed SIGKILL; 126 or 127 if the command cannot be run or found; 125 if lameduck failed; \
         2 usage.")
 )]
-pub struct Run {
+pub struct RunArgs {
     #[command(flatten)]
-    pub wrapper: Wrapper,
+    pub wrapper: WrapperArgs,
     /// Exit with 0 instead of this code, such as a JVM's 143; repeatable
     #[arg(short = 'e', long, value_name = "CODE", value_delimiter = ',', help_heading = SHUTDOWN)]
     #[arg(value_parser = text(values::exit_code))]
@@ -70,14 +70,14 @@ pub struct Run {
     after_help = notes(VALUES, LSB),
     mut_arg("signal", |signal| signal.short('s'))
 )]
-pub struct Stop {
+pub struct StopArgs {
     #[command(flatten)]
-    pub target: Target,
+    pub target: TargetArgs,
     /// Leave the process's descendants alone
     #[arg(long, help_heading = SERVICE)]
     pub only_main: bool,
     #[command(flatten)]
-    pub shutdown: Shutdown,
+    pub shutdown: ShutdownArgs,
     /// Fail at the deadline instead of killing
     #[arg(long, help_heading = SHUTDOWN)]
     pub no_kill: bool,
@@ -96,7 +96,7 @@ pub struct Stop {
     override_usage = "lameduck start [OPTIONS] --pidfile FILE --log FILE [--] COMMAND [ARG]...",
     after_help = notes(VALUES, "0 started, or already running; 1 failed; 2 usage; 4 no permission.")
 )]
-pub struct Start {
+pub struct StartArgs {
     /// The file that names the service
     #[arg(long, value_name = "FILE", value_parser = values::PATH, help_heading = SERVICE)]
     pub pidfile: PathBuf,
@@ -108,7 +108,7 @@ pub struct Start {
     #[arg(long, value_parser = values::SWITCH, help_heading = SERVICE)]
     pub overlap: bool,
     #[command(flatten)]
-    pub wrapper: Wrapper,
+    pub wrapper: WrapperArgs,
 }
 
 #[derive(Args)]
@@ -121,9 +121,9 @@ pub struct Start {
     override_usage = "lameduck restart [OPTIONS] --pidfile FILE --log FILE [--] COMMAND [ARG]...",
     after_help = notes(VALUES, LSB)
 )]
-pub struct Restart {
+pub struct RestartArgs {
     #[command(flatten)]
-    pub start: Start,
+    pub start: StartArgs,
     /// If the pid file names nothing that runs, replace what listens on this TCP port
     #[arg(long, value_name = "PORT", value_parser = values::text(values::port), help_heading = SERVICE)]
     pub port: Option<u16>,
@@ -140,9 +140,9 @@ pub struct Restart {
     override_usage = "lameduck status [OPTIONS] PID | --pidfile FILE | --port PORT",
     after_help = notes("", "0 running; 1 dead, with a pid file left; 2 usage; 3 stopped; 4 unknown.")
 )]
-pub struct Status {
+pub struct StatusArgs {
     #[command(flatten)]
-    pub target: Target,
+    pub target: TargetArgs,
     /// List each thread, busy or idle; a JVM is asked for its stacks
     #[arg(long)]
     pub threads: bool,

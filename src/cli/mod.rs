@@ -16,7 +16,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, FromArgMatches};
 use log::LevelFilter;
-pub(crate) use settings::{Start, StopOptions, WrapperConfig};
+pub(crate) use settings::{StartConfig, StopConfig, WrapperConfig};
 pub(crate) use tree::Verb;
 pub use tree::documented;
 
@@ -28,9 +28,9 @@ use crate::{sys, text};
 /// What lameduck was asked to do.
 pub(crate) enum Config {
     Run(WrapperConfig),
-    Stop(Selector, StopOptions),
-    Start(Start),
-    Restart(Start),
+    Stop(Selector, StopConfig),
+    Start(StartConfig),
+    Restart(StartConfig),
     Status {
         selector: Selector,
         threads: bool,
@@ -78,13 +78,13 @@ fn config(verb: Verb, matches: &mut ArgMatches) -> Result<Config> {
     Ok(match verb {
         Verb::Run => {
             let all_is_flag = is_flag("all");
-            let mut run: commands::Run = take(matches)?;
+            let mut run: commands::RunArgs = take(matches)?;
             run.wrapper.shutdown.all &= all_is_flag || !run.single_child;
             Config::Run(settings::run(run)?)
         }
         Verb::Stop => {
             let flags = target::Flags { pidfile: is_flag("pidfile"), port: is_flag("port") };
-            let stop: commands::Stop = take(matches)?;
+            let stop: commands::StopArgs = take(matches)?;
             let selector = target::selector(&stop.target, flags, verb);
             let options = settings::stop(stop)?;
             Config::Stop(selector?, options)
@@ -93,7 +93,7 @@ fn config(verb: Verb, matches: &mut ArgMatches) -> Result<Config> {
         Verb::Restart => Config::Restart(settings::restart(take(matches)?)?),
         Verb::Status => {
             let flags = target::Flags { pidfile: is_flag("pidfile"), port: is_flag("port") };
-            let status: commands::Status = take(matches)?;
+            let status: commands::StatusArgs = take(matches)?;
             let selector = target::selector(&status.target, flags, verb)?;
             Config::Status { selector, threads: status.threads }
         }
@@ -101,7 +101,7 @@ fn config(verb: Verb, matches: &mut ArgMatches) -> Result<Config> {
 }
 
 fn style(matches: &mut ArgMatches) -> Result<Style> {
-    let options::Reports { json, quiet, verbose } = take(matches)?;
+    let options::ReportArgs { json, quiet, verbose } = take(matches)?;
     let log_level = match (verbose, variables::get("LAMEDUCK_LOG_LEVEL")) {
         (0, None) => None,
         (0, Some(level)) => Some(level.to_string_lossy().parse().map_err(|_| {

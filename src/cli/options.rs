@@ -29,7 +29,7 @@ type OrNone<T> = Option<T>;
 
 #[derive(Args)]
 #[group(skip)]
-pub struct Target {
+pub struct TargetArgs {
     /// The service's main process
     #[arg(value_name = "PID", allow_negative_numbers = true)]
     pub pids: Vec<OsString>,
@@ -44,7 +44,7 @@ pub struct Target {
 
 #[derive(Args, Debug, Default)]
 #[group(skip)]
-pub struct Wrapper {
+pub struct WrapperArgs {
     /// The service's command. Options end here, and the rest is passed on untouched
     #[arg(trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
     pub command: Vec<OsString>,
@@ -58,7 +58,7 @@ pub struct Wrapper {
     #[arg(long, help_heading = SERVICE)]
     pub follow: bool,
     #[command(flatten)]
-    pub shutdown: Shutdown,
+    pub shutdown: ShutdownArgs,
     /// The signals that request a shutdown, or none to relay them all [default: TERM,INT]
     #[arg(long, value_name = "SIG,...", value_delimiter = ',', help_heading = SHUTDOWN)]
     #[arg(value_parser = text(|name| values::or_none(name, values::receivable)))]
@@ -81,7 +81,7 @@ pub struct Wrapper {
 
 #[derive(Args, Debug, Default)]
 #[group(skip)]
-pub struct Shutdown {
+pub struct ShutdownArgs {
     /// Time from the request to SIGKILL, or none to never kill [default: 45s, or the platform's own
     /// deadline under Docker, Kubernetes and systemd]
     #[arg(short = 't', long, value_name = "DUR", help_heading = SHUTDOWN)]
@@ -140,7 +140,7 @@ pub struct Shutdown {
 
 #[derive(Args)]
 #[group(skip)]
-pub struct Reports {
+pub struct ReportArgs {
     /// text, or json for one object a line [default: text]
     #[arg(long = "format", value_name = "FORMAT", help_heading = REPORTS)]
     #[arg(value_parser = text(values::is_json))]

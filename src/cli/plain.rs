@@ -5,14 +5,14 @@
 
 use std::ffi::{OsStr, OsString};
 
-use super::commands::Run;
+use super::commands::RunArgs;
 use super::options::{HOOK_TIMEOUT, PROGRESS, READY_TIMEOUT};
 use super::tree::Verb;
 use super::{values, variables};
 use crate::duration;
 
 /// Gives what clap would give. Any other line, and any mistake, is left to clap.
-pub fn run(args: &[OsString]) -> Option<Run> {
+pub fn run(args: &[OsString]) -> Option<RunArgs> {
     let mut words = match Verb::named(args) {
         None => args,
         Some(Verb::Run) => &args[1..],
@@ -33,7 +33,7 @@ pub fn run(args: &[OsString]) -> Option<Run> {
         [program, ..] if !program.as_encoded_bytes().starts_with(b"-") => words,
         _ => return None,
     };
-    let mut run = Run::default();
+    let mut run = RunArgs::default();
     run.wrapper.command = command.to_vec();
     run.wrapper.ready_timeout = duration::parse(READY_TIMEOUT).ok()?;
     let shutdown = &mut run.wrapper.shutdown;
@@ -60,7 +60,7 @@ mod tests {
             ["a", "-- stop", "run a -t 1", "-t none a -- b", "run --grace 9s -- -a", "--grace=1 --"]
         {
             let named = words(&format!("run {}", line.trim_start_matches("run ")));
-            let by_clap = Run::from_arg_matches(&Verb::Run.command().get_matches_from(named));
+            let by_clap = RunArgs::from_arg_matches(&Verb::Run.command().get_matches_from(named));
             assert_eq!(format!("{:?}", run(&words(line))), format!("{:?}", by_clap.ok()), "{line}");
         }
     }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, describe};
 use crate::hook::Hook;
 use crate::hook::runner::HookSettings;
 use crate::report::summary::Summary;
-use crate::runtime::{Settings, Startup};
+use crate::runtime::{Settings, StartupSettings};
 use crate::service::{ChildSettings, Launch};
 use crate::signal::{Signal, SignalSet};
 use crate::{duration, text};
@@ -19,11 +19,11 @@ pub struct WrapperConfig {
     pub shutdown: Settings,
     pub launch: Launch,
     pub child: ChildSettings,
-    pub startup: Startup,
+    pub startup: StartupSettings,
     pub remap_exit: Vec<u8>,
 }
 
-pub struct Start {
+pub struct StartConfig {
     pub wrapper: WrapperConfig,
     pub pid_file: PathBuf,
     pub log: PathBuf,
@@ -32,12 +32,12 @@ pub struct Start {
     pub strict: bool,
 }
 
-pub struct StopOptions {
+pub struct StopConfig {
     pub shutdown: Settings,
     pub strict: bool,
 }
 
-pub fn run(options: commands::Run) -> Result<WrapperConfig> {
+pub fn run(options: commands::RunArgs) -> Result<WrapperConfig> {
     let mut wrapper = wrapper(options.wrapper, true)?;
     if wrapper.shutdown.plan.holds_back() && wrapper.shutdown.plan.grace == Grace::Default {
         return Err(Error::usage(
@@ -52,7 +52,7 @@ pub fn run(options: commands::Run) -> Result<WrapperConfig> {
     Ok(WrapperConfig { remap_exit: options.remap_exit, ..wrapper })
 }
 
-pub fn start(options: commands::Start) -> Result<Start> {
+pub fn start(options: commands::StartArgs) -> Result<StartConfig> {
     if options.pidfile == options.log {
         return Err(Error::usage("--pidfile and --log name the same file"));
     }
@@ -66,7 +66,7 @@ pub fn start(options: commands::Start) -> Result<Start> {
         ));
     }
     wrapper.launch.sharing = overlap.then(Default::default);
-    Ok(Start {
+    Ok(StartConfig {
         wrapper,
         pid_file: options.pidfile,
         log: options.log,
@@ -76,17 +76,17 @@ pub fn start(options: commands::Start) -> Result<Start> {
     })
 }
 
-pub fn restart(options: commands::Restart) -> Result<Start> {
-    Ok(Start { strict: options.strict, port: options.port, ..start(options.start)? })
+pub fn restart(options: commands::RestartArgs) -> Result<StartConfig> {
+    Ok(StartConfig { strict: options.strict, port: options.port, ..start(options.start)? })
 }
 
-pub fn stop(options: commands::Stop) -> Result<StopOptions> {
+pub fn stop(options: commands::StopArgs) -> Result<StopConfig> {
     let mut shutdown = shutdown(options.shutdown, true)?;
     (shutdown.plan.no_kill, shutdown.only_main) = (options.no_kill, options.only_main);
-    Ok(StopOptions { shutdown, strict: options.strict })
+    Ok(StopConfig { shutdown, strict: options.strict })
 }
 
-fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<WrapperConfig> {
+fn wrapper(options: options::WrapperArgs, summary_follows_links: bool) -> Result<WrapperConfig> {
     if options.command.is_empty() {
         return Err(Error::usage("no COMMAND to run was given; see lameduck --help"));
     }
@@ -101,11 +101,11 @@ fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wra
             warn_on_reap: false,
             death_signal: None,
         },
-        startup: Startup {
+        startup: StartupSettings {
             ready: options.ready,
             ready_timeout: options.ready_timeout,
             post_start: options.post_start,
-            ..Startup::default()
+            ..StartupSettings::default()
         },
         launch: Launch {
             user: options.user,
@@ -119,7 +119,7 @@ fn wrapper(options: options::Wrapper, summary_follows_links: bool) -> Result<Wra
     })
 }
 
-fn shutdown(options: options::Shutdown, summary_follows_links: bool) -> Result<Settings> {
+fn shutdown(options: options::ShutdownArgs, summary_follows_links: bool) -> Result<Settings> {
     let fingerprints = |hooks: &[Hook]| hooks.iter().map(Hook::fingerprint).collect();
     let plan = Plan {
         grace: options

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 
 use nix::unistd::Pid;
 
-use super::options::Target;
+use super::options::TargetArgs;
 use super::tree::Verb;
 use super::values;
 use crate::error::{Error, Result};
@@ -18,7 +18,7 @@ pub struct Flags {
 }
 
 /// A service named on the command line wins over one named in the environment.
-pub fn selector(target: &Target, flags: Flags, verb: Verb) -> Result<Selector> {
+pub fn selector(target: &TargetArgs, flags: Flags, verb: Verb) -> Result<Selector> {
     let pids: Vec<_> = target.pids.iter().map(|word| pid(word, verb)).collect::<Result<_>>()?;
     let variables_count = pids.is_empty() && !flags.pidfile && !flags.port;
     let files = if flags.pidfile || variables_count { &target.pidfile[..] } else { &[] };

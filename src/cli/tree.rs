@@ -6,8 +6,8 @@ use std::ffi::OsString;
 
 use clap::{Args, Command, ValueHint};
 
-use super::commands::{Restart, Run, Start, Status, Stop};
-use super::options::Reports;
+use super::commands::{RestartArgs, RunArgs, StartArgs, StatusArgs, StopArgs};
+use super::options::ReportArgs;
 use super::variables;
 use crate::sys::env;
 use crate::sys::spawn::Environment;
@@ -41,13 +41,13 @@ impl Verb {
 
     pub(super) fn command(self) -> Command {
         let add_options = match self {
-            Self::Run => Run::augment_args,
-            Self::Stop => Stop::augment_args,
-            Self::Start => Start::augment_args,
-            Self::Restart => Restart::augment_args,
-            Self::Status => Status::augment_args,
+            Self::Run => RunArgs::augment_args,
+            Self::Stop => StopArgs::augment_args,
+            Self::Start => StartArgs::augment_args,
+            Self::Restart => RestartArgs::augment_args,
+            Self::Status => StatusArgs::augment_args,
         };
-        Reports::augment_args(add_options(Command::new(self.name())))
+        ReportArgs::augment_args(add_options(Command::new(self.name())))
             .version(env!("CARGO_PKG_VERSION"))
             .args_override_self(true)
             .max_term_width(100)

@@ -6,24 +6,24 @@ use std::time::{Duration, SystemTime};
 use nix::unistd::Pid;
 
 use super::run;
-use crate::cli::Start;
+use crate::cli::StartConfig;
 use crate::core::{Ending, Named};
 use crate::duration;
 use crate::error::{Error, Result, describe};
 use crate::inspect::procfs;
 use crate::pidfile::{Claim, Claimed, Identity, LastRun};
-use crate::report::{self, Event};
+use crate::report::{self, Report};
 use crate::runtime::Milestone;
-use crate::service::detach::{Answer, Caller};
+use crate::service::detach::{Caller, StartNews};
 use crate::service::overlap::Previous;
 use crate::service::proof::Proof;
 
 /// With no `--ready`, a service that dies this soon has failed to start.
 const SETTLE: Duration = Duration::from_millis(100);
 
-pub fn main(settings: Start, previous: Previous, caller: Caller) -> ! {
+pub fn main(settings: StartConfig, previous: Previous, caller: Caller) -> ! {
     let mut caller = Some(caller);
-    let answer = wrap(settings, previous, &mut caller).unwrap_or_else(Answer::Failed);
+    let answer = wrap(settings, previous, &mut caller).unwrap_or_else(StartNews::Failed);
     report::flush();
     caller.inspect(|caller| caller.answer(&answer));
     crate::service::exit(0)
@@ -31,15 +31,19 @@ pub fn main(settings: Start, previous: Previous, caller: Caller) -> ! {
 
 /// The wrapper's whole life. It answers the `caller` once the service is up, and otherwise
 /// returns what the caller must be told.
-fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Result<Answer> {
-    let Start { wrapper: mut settings, pid_file, .. } = settings;
+fn wrap(
+    settings: StartConfig,
+    previous: Previous,
+    caller: &mut Option<Caller>,
+) -> Result<StartNews> {
+    let StartConfig { wrapper: mut settings, pid_file, .. } = settings;
     let startup = &mut settings.startup;
     (startup.settle, startup.is_beside) = (SETTLE, !previous.heads.is_empty());
     let mut claim = match startup.is_beside {
         true => Claim::beside(&pid_file)?,
         false => match Claim::take(&pid_file, startup.ready_timeout)? {
             Claimed::Ours(claim) => claim,
-            Claimed::Running(pid) => return Ok(Answer::AlreadyRunning(pid.as_raw())),
+            Claimed::Running(pid) => return Ok(StartNews::AlreadyRunning(pid.as_raw())),
         },
     };
     let sharing = settings.launch.sharing.clone();
@@ -49,9 +53,9 @@ fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Res
     }
     let mut recorder = claim.recorder(settings.shutdown.plan.grace.length(), previous.heads);
     let child = claim.spawn(|| run::spawn(&settings))?;
-    caller.iter().for_each(|caller| caller.answer(&Answer::Spawned));
+    caller.iter().for_each(|caller| caller.answer(&StartNews::Spawned));
     let main = child.process();
-    report::emit(&Event::Dated(&format!(
+    report::emit(&Report::Dated(&format!(
         "started {} at {}",
         main.label(),
         duration::date(SystemTime::now())
@@ -79,7 +83,7 @@ fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Res
                 let uneven_groups =
                     sharing.iter().flat_map(|sharing| sharing.uneven_groups()).collect();
                 let (pid, name) = (*pid, name.clone());
-                caller.answer(&Answer::Started { pid, name, failures, uneven_groups });
+                caller.answer(&StartNews::Started { pid, name, failures, uneven_groups });
             }
         }
         Milestone::NotReady(why) => not_ready = Some(why),
@@ -97,7 +101,7 @@ fn wrap(settings: Start, previous: Previous, caller: &mut Option<Caller>) -> Res
                 (report::verdict_message(verdict), duration::date(SystemTime::now()));
             let news =
                 if verdict.is_worth_telling() { String::new() } else { format!(": {words}") };
-            report::emit(&Event::Dated(&format!("ended at {date}{news}")));
+            report::emit(&Report::Dated(&format!("ended at {date}{news}")));
             recorder.update(|record| {
                 record.verdict = Some(LastRun::new(verdict, format!("{words}; ended at {date}")))
             });

@@ -12,7 +12,7 @@ use std::io::Write;
 
 use crate::cli::{self, Config, Verb};
 use crate::error::{Kind, Result};
-use crate::report::{self, Event};
+use crate::report::{self, Report};
 use crate::signal::SignalSet;
 use crate::sys::signals;
 
@@ -25,7 +25,7 @@ pub fn dispatch(args: Vec<OsString>) -> u8 {
     let (style, config) = cli::parse(args);
     report::configure(style);
     config.and_then(execute).unwrap_or_else(|error| {
-        report::emit(&Event::Error(&error.message));
+        report::emit(&Report::Error(&error.message));
         exit_code(verb, error.kind)
     })
 }

@@ -1,28 +1,28 @@
 //! `lameduck restart`: checks the new command, and replaces the old service with it.
 
-use super::start::{self, Outcome, Prepared, Started};
+use super::start::{self, Outcome, Started, WaitingWrapper};
 use super::stop::{self, Stopped};
-use crate::cli::Start;
+use crate::cli::StartConfig;
 use crate::error::{Error, Result};
 use crate::inspect::process::Process;
 use crate::inspect::tree::family;
-use crate::pidfile::{self, Generation, Turn};
-use crate::service::background::{self, Role};
+use crate::pidfile::{self, Generation, TurnLock};
+use crate::service::background::{self, Fork};
 use crate::service::overlap::{Previous, locks};
 use crate::service::target::{self, Selection, Selector, Target};
 use crate::service::{Link, log, proof};
 use crate::text;
 
 #[inline(never)]
-pub fn main(settings: Start) -> Result<u8> {
+pub fn main(settings: StartConfig) -> Result<u8> {
     start::check(&settings)?;
     let log = log::open(&settings.log)?;
     let watcher = match background::fork(&settings.log)? {
-        Role::Watcher(code) => return Ok(code),
-        Role::Worker(watcher) => watcher,
+        Fork::Watcher(code) => return Ok(code),
+        Fork::Worker(watcher) => watcher,
     };
     let (new, settings) = start::prepare(settings)?;
-    let turn = Turn::to_start(&settings.pid_file, &mut || watcher.check())?;
+    let turn = TurnLock::to_start(&settings.pid_file, &mut || watcher.check())?;
     let old = find_old(&settings)?;
     target::check_stoppable(&old.targets)?;
     let pids = family(old.targets.iter().map(|target| &target.process));
@@ -44,7 +44,7 @@ pub fn main(settings: Start) -> Result<u8> {
 }
 
 /// What the pid file names, or else what listens on the `--port`.
-fn find_old(settings: &Start) -> Result<Selection> {
+fn find_old(settings: &StartConfig) -> Result<Selection> {
     let by_file = Selection::by_pid_file(&settings.pid_file, true)?;
     match settings.port.filter(|_| by_file.targets.is_empty()) {
         Some(port) => Selection::new(&Selector::Port(port)),
@@ -54,9 +54,9 @@ fn find_old(settings: &Start) -> Result<Selection> {
 
 fn stop_then_start(
     old: Selection,
-    new: Prepared,
-    turn: &Turn,
-    settings: &Start,
+    new: WaitingWrapper,
+    turn: &TurnLock,
+    settings: &StartConfig,
 ) -> Result<Stopped> {
     let shutdown = stop::for_restart(settings.wrapper.shutdown.clone(), &old);
     let stopped = stop::stop(old, &shutdown)?;
@@ -70,9 +70,9 @@ fn stop_then_start(
 fn start_then_stop(
     mut old: Selection,
     mut previous: Previous,
-    new: Prepared,
-    turn: &Turn,
-    settings: &Start,
+    new: WaitingWrapper,
+    turn: &TurnLock,
+    settings: &StartConfig,
 ) -> Result<Stopped> {
     // A restart that was itself killed has left two generations, and there is no room for three.
     let current = old.of(Generation::Current).count();
@@ -96,7 +96,7 @@ fn start_then_stop(
 }
 
 /// The pid file is not theirs any more, and stays.
-fn stop_replaced(targets: Vec<Target>, settings: &Start) -> Result<Stopped> {
+fn stop_replaced(targets: Vec<Target>, settings: &StartConfig) -> Result<Stopped> {
     let old = Selection { targets, ..Selection::default() };
     let mut shutdown = stop::for_restart(settings.wrapper.shutdown.clone(), &old);
     shutdown.plan.replace();

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::cli::{Verb, WrapperConfig};
 use crate::core::{Ending, Verdict};
 use crate::error::{Error, Kind, Result};
-use crate::report::{self, Event};
+use crate::report::{self, Report};
 use crate::runtime::{self, Milestone};
 use crate::service::{self, Child, Launch};
 use crate::sys::fd;
@@ -57,7 +57,7 @@ pub fn supervise(
 }
 
 fn explain(error: &Error, launch: &Launch) {
-    report::emit(&Event::Error(&error.message));
+    report::emit(&Report::Error(&error.message));
     if Verb::ALL.iter().any(|verb| launch.command[0].as_bytes() == verb.name().as_bytes()) {
         report::note("a subcommand comes before its options, as in `lameduck stop -t 5 PID`");
     }
@@ -71,6 +71,6 @@ fn explain_false_start(launch: &Launch, origin: Option<&Path>, code: Option<u8>)
     if matches!(code, Some(2 | 126 | 127))
         && let Err(error) = executable.check()
     {
-        report::emit(&Event::Error(&error.message));
+        report::emit(&Report::Error(&error.message));
     }
 }

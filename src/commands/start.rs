@@ -6,18 +6,18 @@ use std::time::Instant;
 use nix::unistd::Pid;
 
 use super::detached;
-use crate::cli::Start;
+use crate::cli::StartConfig;
 use crate::core::Named;
 use crate::error::{Error, Result};
-use crate::pidfile::{self, Turn};
-use crate::report::{self, Event};
-use crate::service::detach::{self, Answer, Detached};
+use crate::pidfile::{self, TurnLock};
+use crate::report::{self, Report};
+use crate::service::detach::{self, Detached, StartNews};
 use crate::service::log::Log;
-use crate::service::overlap::{self, Group, Previous};
+use crate::service::overlap::{self, ListenerGroup, Previous};
 use crate::text;
 
 /// A wrapper that waits for the word to start its service.
-pub struct Prepared {
+pub struct WaitingWrapper {
     wrapper: Detached,
     log: PathBuf,
     has_check: bool,
@@ -34,16 +34,16 @@ pub enum Outcome {
 pub struct Started {
     pub wrapper: Pid,
     pub log: Log,
-    pub uneven_groups: Vec<Group>,
+    pub uneven_groups: Vec<ListenerGroup>,
     failures: Vec<String>,
 }
 
 #[inline(never)]
-pub fn main(settings: Start) -> Result<u8> {
+pub fn main(settings: StartConfig) -> Result<u8> {
     check(&settings)?;
     let (wrapper, settings) = prepare(settings)?;
     let give_up = Instant::now() + settings.wrapper.startup.ready_timeout;
-    let turn = Turn::to_start(&settings.pid_file, &mut || match Instant::now() < give_up {
+    let turn = TurnLock::to_start(&settings.pid_file, &mut || match Instant::now() < give_up {
         true => Ok(()),
         false => Err(Error::failed(format!(
             "another start, restart or stop of {} is still under way",
@@ -59,7 +59,7 @@ pub fn main(settings: Start) -> Result<u8> {
 }
 
 /// Finds what it can of the reasons why the service would not start.
-pub fn check(settings: &Start) -> Result<()> {
+pub fn check(settings: &StartConfig) -> Result<()> {
     if settings.overlap {
         overlap::check_kernel()?;
     }
@@ -68,30 +68,32 @@ pub fn check(settings: &Start) -> Result<()> {
 }
 
 /// Forks the wrapper, and gives the settings back. No thread may have been started yet.
-pub fn prepare(settings: Start) -> Result<(Prepared, Start)> {
+pub fn prepare(settings: StartConfig) -> Result<(WaitingWrapper, StartConfig)> {
     let (log, startup) = (settings.log.clone(), &settings.wrapper.startup);
     let (has_check, has_post_start) = (startup.ready.is_some(), !startup.post_start.is_empty());
     let (wrapper, settings) = detach::fork(&log, settings, detached::main)?;
-    Ok((Prepared { wrapper, log, has_check, has_post_start }, settings))
+    Ok((WaitingWrapper { wrapper, log, has_check, has_post_start }, settings))
 }
 
-impl Prepared {
+impl WaitingWrapper {
     /// Has the wrapper start the service, beside the `previous` generation if there is one.
-    pub fn go(mut self, previous: &Previous, turn: &Turn) -> Outcome {
+    pub fn go(mut self, previous: &Previous, turn: &TurnLock) -> Outcome {
         let (log, wrapper) = (Log::from_now(&self.log), self.wrapper.pid);
         self.wrapper.go(previous);
         loop {
             match self.wrapper.next_answer() {
                 // These waits can be long, and a `stop` must be able to end them.
-                Answer::Spawned if self.has_check || self.has_post_start => turn.admit_stops(),
-                Answer::Spawned => {}
-                Answer::AlreadyRunning(pid) => return Outcome::AlreadyRunning(Pid::from_raw(pid)),
-                Answer::Started { pid, name, failures, uneven_groups } => {
+                StartNews::Spawned if self.has_check || self.has_post_start => turn.admit_stops(),
+                StartNews::Spawned => {}
+                StartNews::AlreadyRunning(pid) => {
+                    return Outcome::AlreadyRunning(Pid::from_raw(pid));
+                }
+                StartNews::Started { pid, name, failures, uneven_groups } => {
                     let (main, ready) = (&Named { pid, name }, self.has_check);
-                    report::emit(&Event::Started { wrapper: wrapper.as_raw(), main, ready });
+                    report::emit(&Report::Started { wrapper: wrapper.as_raw(), main, ready });
                     return Outcome::Started(Started { wrapper, log, uneven_groups, failures });
                 }
-                Answer::Failed(error) => return Outcome::Failed(error, log),
+                StartNews::Failed(error) => return Outcome::Failed(error, log),
             }
         }
     }

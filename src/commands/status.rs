@@ -7,13 +7,13 @@ use crate::core::{Member, Role, Sample};
 use crate::duration;
 use crate::error::{Kind, Result};
 use crate::inspect::census::{Census, Look};
-use crate::inspect::jvm::Ask;
+use crate::inspect::jvm::AskJvm;
 use crate::inspect::ports::Ports;
 use crate::inspect::procfs;
 use crate::inspect::sample;
 use crate::inspect::tree::{self, Scope};
 use crate::pidfile::Generation;
-use crate::report::{self, Event, State, Status};
+use crate::report::{self, Report, ServiceState, StatusReport};
 use crate::service::target::{Selection, Selector, Target};
 use crate::service::{Link, attach, jvm_tmp};
 use crate::signal::SignalSet;
@@ -24,7 +24,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 #[inline(never)]
 pub fn main(selector: &Selector, lists_threads: bool) -> Result<u8> {
-    let not_running = |state, summary| Status {
+    let not_running = |state, summary| StatusReport {
         state,
         summary,
         main: None,
@@ -40,24 +40,27 @@ pub fn main(selector: &Selector, lists_threads: bool) -> Result<u8> {
         }
         Ok(Selection { absent, pid_file, .. }) => {
             let is_left = pid_file.is_some_and(|files| files.has_pid_file());
-            not_running(if is_left { State::Dead } else { State::Stopped }, absent.concat())
+            not_running(
+                if is_left { ServiceState::Dead } else { ServiceState::Stopped },
+                absent.concat(),
+            )
         }
         Err(error) if error.kind == Kind::Usage => return Err(error),
         Err(error) => {
-            report::emit(&Event::Error(&error.message));
-            not_running(State::Unknown, "unknown".into())
+            report::emit(&Report::Error(&error.message));
+            not_running(ServiceState::Unknown, "unknown".into())
         }
     };
     if !report::style().quiet {
         let mut stdout = std::io::stdout();
         let _ = stdout
-            .write_all(report::line(&Event::Status(&status)).as_bytes())
+            .write_all(report::line(&Report::Status(&status)).as_bytes())
             .and_then(|()| stdout.flush());
     }
     Ok(status.state as u8)
 }
 
-fn running(targets: &[Target], lists_threads: bool) -> Status {
+fn running(targets: &[Target], lists_threads: bool) -> StatusReport {
     let scope = Scope {
         known: targets.iter().map(|target| target.process.clone()).collect(),
         ..Scope::default()
@@ -79,8 +82,8 @@ fn running(targets: &[Target], lists_threads: bool) -> Status {
             summary += &format!(", stopping{}", left.unwrap_or_default());
         }
     }
-    Status {
-        state: State::Running,
+    StatusReport {
+        state: ServiceState::Running,
         summary,
         main: Some(head.clone()),
         wrapper: wrapper.map(|pid| pid.as_raw()),
@@ -90,7 +93,7 @@ fn running(targets: &[Target], lists_threads: bool) -> Status {
 }
 
 fn sample(members: &[Member], lists_threads: bool) -> Sample {
-    let jvms = lists_threads.then_some((attach::ask as Ask, PATIENCE));
+    let jvms = lists_threads.then_some((attach::ask as AskJvm, PATIENCE));
     // An interrupt waits until the files of attaching are gone.
     let mask = signals::set_mask(SignalSet::ALL);
     let census =

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::cli::StopOptions;
+use crate::cli::StopConfig;
 use crate::core::{End, Ending, Grace, Plan, Verdict};
 use crate::duration;
 use crate::error::{Error, Result};
 use crate::inspect::ports::listeners_on;
-use crate::pidfile::Turn;
+use crate::pidfile::TurnLock;
 use crate::report;
 use crate::runtime::{self, Milestone, Settings};
 use crate::service::target::{self, Selection, Selector, Target};
@@ -44,7 +44,7 @@ impl Stopped {
 }
 
 #[inline(never)]
-pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
+pub fn main(selector: Selector, options: StopConfig) -> Result<u8> {
     let turn = match &selector {
         Selector::PidFile(path) => Some(take_turn(path, &options.shutdown)?),
         Selector::Pids(_) | Selector::Port(_) => None,
@@ -75,9 +75,9 @@ pub fn main(selector: Selector, options: StopOptions) -> Result<u8> {
 }
 
 /// Waits until a `restart` has spawned its service. A grace binds the old wrapper meanwhile.
-fn take_turn(pid_file: &Path, settings: &Settings) -> Result<Turn> {
+fn take_turn(pid_file: &Path, settings: &Settings) -> Result<TurnLock> {
     let mut has_joined = !matches!(settings.plan.grace, Grace::Given(_));
-    Turn::to_stop(pid_file, &mut || {
+    TurnLock::to_stop(pid_file, &mut || {
         let is_stopping = |target: &Target| {
             target.is_wrapper() && Link::open(target.process.pid()).wrapper.stage.is_some()
         };

@@ -41,5 +41,5 @@ pub use sample::{Group, Named, Port, Sample, Thread};
 pub use servers::Server;
 pub use startup::Startup;
 pub use timing::{AtZero, Time};
-pub use verdict::{Ending, Killer, Verdict};
+pub use verdict::{Ending, KilledBy, Verdict};
 pub use wrappers::Wrapper;

@@ -24,7 +24,7 @@ pub struct Verdict {
     pub exit_code: Option<u8>,
     /// The signal that the service died of, unless it is one that asks to stop.
     pub signal: Option<Signal>,
-    pub killer: Option<Killer>,
+    pub killer: Option<KilledBy>,
     /// Why it failed, why it was killed early, or who crashed.
     pub reason: Option<String>,
     /// What was still running at the end of the grace.
@@ -51,7 +51,7 @@ pub enum Ending {
 /// Who sent SIGKILL.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Killer {
+pub enum KilledBy {
     Lameduck,
     Oom,
     Other,
@@ -162,7 +162,7 @@ pub fn decide(evidence: Evidence) -> Verdict {
     verdict.reason = (is_requested && !was_asked).then(|| "it ended before its stop signal".into());
     if let Some(kill) = kill {
         verdict.ending = bad_ending;
-        (verdict.signal, verdict.killer) = (Some(Signal::KILL), Some(Killer::Lameduck));
+        (verdict.signal, verdict.killer) = (Some(Signal::KILL), Some(KilledBy::Lameduck));
         verdict.exit_code =
             exit_code.map(|code| if is_requested { Signal::KILL.exit_code() } else { code });
         verdict.reason = kill.reason.words().map(String::from);
@@ -195,9 +195,9 @@ pub fn decide(evidence: Evidence) -> Verdict {
 }
 
 impl Crash {
-    fn killer(&self) -> Option<Killer> {
+    fn killer(&self) -> Option<KilledBy> {
         let by_oom = self.oom.filter(|_| self.signal == Signal::KILL)?;
-        Some(if by_oom { Killer::Oom } else { Killer::Other })
+        Some(if by_oom { KilledBy::Oom } else { KilledBy::Other })
     }
 }
 

@@ -23,15 +23,15 @@ use crate::text;
 pub struct Hook {
     /// Safe to show: a program's name, or a URL with no credentials or query.
     label: String,
-    action: Action,
+    action: HookKind,
     fingerprint: u64,
     gate: Option<Arc<dyn net::Gate>>,
 }
 
 #[derive(Clone)]
-enum Action {
+enum HookKind {
     Program(Vec<CString>),
-    Http(Box<request::Request>),
+    Http(Box<request::HttpCall>),
     Connect { host: String, port: u16 },
 }
 
@@ -46,8 +46,8 @@ impl Hook {
     pub fn parse(text: &OsStr, directory: &Path) -> Result<Self, String> {
         let hook = Self::parse_check(text, directory)?;
         match hook.action {
-            Action::Connect { .. } => Err("tcp:// is a check for --ready, not a hook".into()),
-            Action::Program(_) | Action::Http(_) => Ok(hook),
+            HookKind::Connect { .. } => Err("tcp:// is a check for --ready, not a hook".into()),
+            HookKind::Program(_) | HookKind::Http(_) => Ok(hook),
         }
     }
 
@@ -62,8 +62,8 @@ impl Hook {
         } else if request::is_request(&line) {
             let line =
                 str::from_utf8(bytes).map_err(|_| "an HTTP hook must be UTF-8; use -d @FILE")?;
-            let request = request::Request::parse(line, directory)?;
-            (request.label(), Action::Http(request.into()))
+            let request = request::HttpCall::parse(line, directory)?;
+            (request.label(), HookKind::Http(request.into()))
         } else if let Ok(words) = serde_json::from_slice::<Vec<String>>(bytes) {
             let name = words.first().ok_or("the JSON array is empty")?.clone();
             program(&name, words.into_iter().map(String::into_bytes))?
@@ -96,34 +96,34 @@ impl Hook {
     /// The host and port that it connects to.
     pub(crate) fn address(&self) -> Option<(&str, u16)> {
         match &self.action {
-            Action::Connect { host, port } => Some((host, *port)),
-            Action::Http(request) => Some(request.address()),
-            Action::Program(_) => None,
+            HookKind::Connect { host, port } => Some((host, *port)),
+            HookKind::Http(request) => Some(request.address()),
+            HookKind::Program(_) => None,
         }
     }
 
     /// Whether it only connects, and so costs the service next to nothing.
     pub(crate) fn is_tcp(&self) -> bool {
-        matches!(self.action, Action::Connect { .. })
+        matches!(self.action, HookKind::Connect { .. })
     }
 }
 
 fn program(
     name: &str,
     words: impl IntoIterator<Item = Vec<u8>>,
-) -> Result<(String, Action), String> {
+) -> Result<(String, HookKind), String> {
     let words: Result<_, _> = words.into_iter().map(CString::new).collect();
     let name = name.split([' ', '\t', '?', '#']).next().unwrap_or_default();
     let label = text::quote(name).trim_matches('\'').into();
-    Ok((label, Action::Program(words.map_err(|_| "it holds a NUL")?)))
+    Ok((label, HookKind::Program(words.map_err(|_| "it holds a NUL")?)))
 }
 
-fn connect(line: &str) -> Result<(String, Action), String> {
+fn connect(line: &str) -> Result<(String, HookKind), String> {
     let uri = line.parse::<http::Uri>().ok();
     let address = uri.as_ref().and_then(|uri| uri.host().zip(uri.port_u16()));
     let address = address.filter(|(host, port)| !host.is_empty() && *port != 0);
     let (host, port) = address.ok_or("write it like tcp://127.0.0.1:8080")?;
-    Ok((format!("tcp://{host}:{port}"), Action::Connect { host: host.into(), port }))
+    Ok((format!("tcp://{host}:{port}"), HookKind::Connect { host: host.into(), port }))
 }
 
 /// `[ -f x ]` and `[[ ... ]]` are the shell's, and have a space after the bracket.
@@ -199,7 +199,7 @@ mod tests {
             "/opt/node@20/bin/node stop.js",
             "(cd /app && ./stop)",
         ] {
-            let Action::Program(words) = parse(line).unwrap().action else { panic!("{line}") };
+            let HookKind::Program(words) = parse(line).unwrap().action else { panic!("{line}") };
             assert_eq!(words[2].to_str(), Ok(line));
         }
     }

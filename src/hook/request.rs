@@ -18,7 +18,7 @@ const LARGEST_FILE: u64 = 1024 * 1024;
 const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
 
 #[derive(Clone)]
-pub struct Request {
+pub struct HttpCall {
     method: Method,
     uri: Uri,
     headers: Vec<Source>,
@@ -47,7 +47,7 @@ pub fn is_request(line: &str) -> bool {
     is_url(first) || (is_method(first) && words.next().is_some_and(is_url))
 }
 
-impl Request {
+impl HttpCall {
     pub fn parse(line: &str, directory: &Path) -> Result<Self, String> {
         let mut words = shlex::split(line).ok_or("a quote is not closed")?.into_iter().peekable();
         let method =

@@ -6,7 +6,7 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
-use super::{Action, Hook, net};
+use super::{Hook, HookKind, net};
 use crate::core::Time;
 use crate::error::describe;
 use crate::executable::Executable;
@@ -14,7 +14,7 @@ use crate::sys::clock::now;
 use crate::sys::hook_reaper::{HookReaper, News};
 use crate::sys::process::Status;
 use crate::sys::signals::wake;
-use crate::sys::spawn::{Environment, Program};
+use crate::sys::spawn::{Environment, Invocation};
 use crate::{duration, worker};
 
 /// `Err` says why the hook failed.
@@ -56,9 +56,9 @@ impl Runner {
         let patience = timeout + Duration::from_secs(1);
         let gate = hook.gate.clone();
         let started = match hook.action.clone() {
-            Action::Program(args) => self.spawn(&args, variables, silent),
-            Action::Http(request) => call(move || request.send(patience, gate.as_deref())),
-            Action::Connect { host, port } => call(move || {
+            HookKind::Program(args) => self.spawn(&args, variables, silent),
+            HookKind::Http(request) => call(move || request.send(patience, gate.as_deref())),
+            HookKind::Connect { host, port } => call(move || {
                 net::connect(&host, port, patience, gate.as_deref())
                     .map(drop)
                     .map_err(|error| describe(&error))
@@ -128,13 +128,13 @@ impl Runner {
             env.retain(|entry| !entry.to_bytes().starts_with(name.as_bytes()));
             env.push(Cow::Owned(CString::new(variable.as_str())?));
         }
-        let program = Program {
+        let program = Invocation {
             paths: &Executable { name: &args[0], directory: None }.candidates(),
             args,
             env: &env,
             new_session: true,
             directory: self.settings.directory.as_deref(),
-            ..Program::default()
+            ..Invocation::default()
         };
         HookReaper::start(&program, silent).map(Running::Program)
     }

@@ -56,7 +56,7 @@ pub fn pulse(process: &Process) -> Option<Pulse> {
 }
 
 /// Read the `state` first: a process that sleeps has been through every signal sent before.
-pub fn pulse_of(state: char, status: &procfs::Status) -> Pulse {
+pub fn pulse_of(state: char, status: &procfs::ProcStatus) -> Pulse {
     let has_pending = status.pending.is_some_and(|pending| pending.union(NOISE) != NOISE);
     // A signal goes to the first thread, unless that blocks it.
     let would_wake = status.blocked.is_some_and(|blocked| !blocked.contains(Signal::TERM));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::jvm::{self, Ask, JavaThread, Question};
+use super::jvm::{self, AskJvm, JavaThread, Question};
 use super::procfs;
 use super::threads::{self, NAME_BYTES};
 use crate::core::{Group, Member, Thread};
@@ -18,7 +18,7 @@ pub struct Look {
     /// Of the kernel's list, only so many of a process's oldest threads are named.
     pub most_threads: usize,
     /// How to ask a JVM, and how long to wait for all of them together.
-    pub jvms: Option<(Ask, Duration)>,
+    pub jvms: Option<(AskJvm, Duration)>,
     /// List each thread, and read from the kernel whether it is parked.
     pub lists: bool,
 }

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::jobs::Jobs;
-use super::jvm::Ask;
+use super::jvm::AskJvm;
 use super::ports::Ports;
 use super::threads::Glob;
 use super::traffic::Traffic;
@@ -23,7 +23,7 @@ const LOOKS_IN_A_ROW: usize = 40;
 /// One thing that is busy, if any. An error says what cannot be observed.
 type Holder = Result<Option<String>, String>;
 
-pub struct Drain {
+pub struct DrainReader {
     traffic: Option<Traffic>,
     jobs: Option<Jobs>,
     /// While a connection is busy, the threads are not read.
@@ -32,8 +32,8 @@ pub struct Drain {
     said: BTreeSet<String>,
 }
 
-impl Drain {
-    pub fn new(plan: core::Drain, ports: Ports, ask: Ask) -> Self {
+impl DrainReader {
+    pub fn new(plan: core::Drain, ports: Ports, ask: AskJvm) -> Self {
         let globs: Vec<_> = plan.threads.iter().filter_map(|glob| Glob::new(glob).ok()).collect();
         let silence_ms = plan.idle.map(|idle| duration::millis(idle.max(QUIET)));
         Self {

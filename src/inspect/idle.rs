@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::network::Network;
-use super::socket::{Activity, ESTABLISHED, Socket};
+use super::socket::{ESTABLISHED, Socket, TcpInfo};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -21,7 +21,7 @@ pub fn classify(socket: &Socket, silence_ms: u64) -> Class {
     let Some(activity) = socket.activity else {
         return Class::Busy;
     };
-    let Activity { last_data_received: received, last_data_sent: sent, .. } = activity;
+    let TcpInfo { last_data_received: received, last_data_sent: sent, .. } = activity;
     let in_hand = socket.state != ESTABLISHED || socket.inode == 0 || socket.queued > 0;
     if in_hand || u64::from(received.min(sent)) < silence_ms {
         return Class::Busy;
@@ -63,10 +63,10 @@ mod tests {
     fn connection(
         received: u32,
         sent: u32,
-        change: impl FnOnce(&mut Socket, &mut Activity),
+        change: impl FnOnce(&mut Socket, &mut TcpInfo),
     ) -> Class {
         let address = "127.0.0.1:80".parse().unwrap();
-        let mut activity = Activity {
+        let mut activity = TcpInfo {
             last_data_received: received,
             last_data_sent: sent,
             last_ack_received: received,

@@ -8,9 +8,9 @@ use nix::errno::Errno;
 use nix::unistd::Pid;
 
 use super::jvm::pacing::Pace;
-use super::jvm::{self, Answer, Ask, JavaThread, Question};
+use super::jvm::{self, AskJvm, JavaThread, JvmAnswer, Question};
 use super::procfs;
-use super::threads::{self, Glob, Thread};
+use super::threads::{self, Glob, KernelThread};
 use crate::core::{Member, Time};
 use crate::error::describe;
 use crate::sys::clock::now;
@@ -25,9 +25,9 @@ pub struct Jobs {
     globs: Vec<Glob>,
     /// Those that have matched no thread. They are reported after the first reading.
     unmatched: Vec<Glob>,
-    ask: Ask,
+    ask: AskJvm,
     /// One thread that the kernel showed busy last time. While it still is, nothing else is read.
-    witness: Option<(Pid, Thread)>,
+    witness: Option<(Pid, KernelThread)>,
     /// The JVMs that had a job at their last answer. That stands until they answer again.
     busy_jvms: Vec<BusyJvm>,
     has_looked: bool,
@@ -44,7 +44,7 @@ struct BusyJvm {
 }
 
 impl Jobs {
-    pub fn new(globs: Vec<Glob>, ask: Ask) -> Self {
+    pub fn new(globs: Vec<Glob>, ask: AskJvm) -> Self {
         Self {
             unmatched: globs.clone(),
             globs,
@@ -132,7 +132,7 @@ impl Jobs {
         true
     }
 
-    fn take_in(&mut self, member: &Member, answer: &Answer) {
+    fn take_in(&mut self, member: &Member, answer: &JvmAnswer) {
         self.unmatched.retain(|glob| !answer.threads.iter().any(|thread| names(glob, thread)));
         let earlier = self.busy_jvms.extract_if(.., |jvm| jvm.pid == member.pid).next();
         let jobs = self.jobs(&answer.threads);

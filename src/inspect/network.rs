@@ -4,7 +4,7 @@ use std::{fs, io};
 
 use nix::unistd::Pid;
 
-use super::sock_diag::Link;
+use super::sock_diag::SockDiag;
 use super::socket::{LISTEN, Socket, States};
 use super::{procfs, tcp_table};
 
@@ -50,9 +50,9 @@ impl Network {
         Ok(sockets)
     }
 
-    pub(super) fn link(self) -> Option<Link> {
+    pub(super) fn link(self) -> Option<SockDiag> {
         match self {
-            Self::Ours => Link::open().ok(),
+            Self::Ours => SockDiag::open().ok(),
             Self::Of(_) => None,
         }
     }

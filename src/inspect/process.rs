@@ -45,7 +45,7 @@ pub struct Process {
 }
 
 /// What a pid names.
-pub enum Identity {
+pub enum PidOwner {
     Process(Box<Process>),
     Thread,
     KernelThread,
@@ -67,45 +67,45 @@ impl Process {
     }
 
     /// Pins a pid that came from outside, as the head of its own family.
-    pub fn identify(pid: Pid) -> io::Result<Identity> {
+    pub fn identify(pid: Pid) -> io::Result<PidOwner> {
         let mut process = Self::pin(Member::new(pid, Role::Main, pid), true);
         if kill::probe(pid) == Err(Errno::ESRCH) || process.has_exited() {
-            return Ok(Identity::Nothing);
+            return Ok(PidOwner::Nothing);
         }
         if !procfs::is_ours() {
             return match process.pidfd {
-                Some(_) => Ok(Identity::Process(process.into())),
+                Some(_) => Ok(PidOwner::Process(process.into())),
                 None => Err(io::Error::other("there is no pidfd for it, and no usable /proc")),
             };
         }
         let stat = match procfs::stat(pid) {
-            Err(_) if kill::probe(pid) == Err(Errno::ESRCH) => return Ok(Identity::Nothing),
+            Err(_) if kill::probe(pid) == Err(Errno::ESRCH) => return Ok(PidOwner::Nothing),
             // It exists, so /proc is hiding it.
             Err(error) if procfs::is_gone(&error) => return Err(Errno::EPERM.into()),
             stat => stat?,
         };
         if stat.flags & StatFlags::PF_KTHREAD.bits() != 0 {
-            return Ok(Identity::KernelThread);
+            return Ok(PidOwner::KernelThread);
         }
         if stat.exit_signal == Some(-1) {
-            return Ok(Identity::Thread);
+            return Ok(PidOwner::Thread);
         }
         if procfs::is_dead(&stat) {
-            return Ok(Identity::Nothing);
+            return Ok(PidOwner::Nothing);
         }
         process.update(stat);
         if process.is_marked(WRAPPER_NAME) {
             process.member.role = Role::Wrapper;
         }
         process.family_stdin = procfs::descriptor(pid, 0);
-        Ok(Identity::Process(process.into()))
+        Ok(PidOwner::Process(process.into()))
     }
 
     /// The live process with this pid, if there is one that we can see.
     pub fn find(pid: Pid) -> Option<Self> {
         match Self::identify(pid).ok()? {
-            Identity::Process(process) => Some(*process),
-            Identity::Thread | Identity::KernelThread | Identity::Nothing => None,
+            PidOwner::Process(process) => Some(*process),
+            PidOwner::Thread | PidOwner::KernelThread | PidOwner::Nothing => None,
         }
     }
 

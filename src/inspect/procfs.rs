@@ -24,7 +24,7 @@ const TICK: Duration = Duration::from_millis(10);
 /// What lameduck uses of `/proc/PID/status`. A field is `None` where the kernel leaves it out:
 /// gVisor has no signal masks, here or in `stat`, and no count of switches.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Status {
+pub struct ProcStatus {
     pub tgid: i32,
     pub ruid: u32,
     pub euid: u32,
@@ -121,12 +121,12 @@ pub fn is_gone(error: &io::Error) -> bool {
     matches!(error.raw_os_error(), Some(libc::ENOENT | libc::ESRCH))
 }
 
-pub fn status(pid: Pid) -> io::Result<Status> {
+pub fn status(pid: Pid) -> io::Result<ProcStatus> {
     parse_status(&read(format!("/proc/{pid}/status"))?).ok_or(io::ErrorKind::InvalidData.into())
 }
 
 /// procfs-core's parser refuses a file that lacks any of some twenty lines.
-pub fn parse_status(content: &[u8]) -> Option<Status> {
+pub fn parse_status(content: &[u8]) -> Option<ProcStatus> {
     let content = String::from_utf8_lossy(content);
     let lines: Vec<_> = content.lines().filter_map(|line| line.split_once(':')).collect();
     // The name comes first, and gVisor does not escape a newline in it. So the last line counts.
@@ -136,7 +136,7 @@ pub fn parse_status(content: &[u8]) -> Option<Status> {
     };
     let id = |key, index| words(key).nth(index)?.parse::<u32>().ok();
     let mask = |key| u64::from_str_radix(words(key).next()?, 16).ok().map(SignalSet);
-    Some(Status {
+    Some(ProcStatus {
         tgid: id("Tgid", 0)?.cast_signed(),
         ruid: id("Uid", 0)?,
         euid: id("Uid", 1)?,

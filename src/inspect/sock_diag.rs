@@ -11,7 +11,7 @@ use nix::sys::socket::{
     AddressFamily, NetlinkAddr, SockFlag, SockProtocol, SockType, bind, socket,
 };
 
-use super::socket::{Activity, OPEN, Socket, States};
+use super::socket::{OPEN, Socket, States, TcpInfo};
 
 /// The largest batch that the kernel sends.
 const BATCH_BYTES: usize = 32 * 1024;
@@ -24,12 +24,12 @@ const UDIAG_SHOW_PEER: u32 = 4;
 const TCP_DESTROY_GROUPS: u32 = 0b101;
 const NO_COOKIE: [u8; 8] = [0xff; 8];
 
-pub struct Link(File);
+pub struct SockDiag(File);
 
 /// The kernel's announcements of TCP sockets that are gone. Anyone may listen to them.
 pub struct Closings(File);
 
-impl Link {
+impl SockDiag {
     pub fn open() -> io::Result<Self> {
         open(SockFlag::empty()).map(Self)
     }
@@ -166,8 +166,8 @@ pub fn parse(answer: &[u8]) -> Option<Socket> {
 }
 
 /// Reads a `tcp_info`. The last of these fields came with Linux 4.6.
-fn activity(info: &[u8]) -> Option<Activity> {
-    Some(Activity {
+fn activity(info: &[u8]) -> Option<TcpInfo> {
+    Some(TcpInfo {
         last_data_sent: number(info, 44)?,
         last_data_received: number(info, 52)?,
         last_ack_received: number(info, 56)?,
@@ -226,7 +226,7 @@ mod tests {
 
         let request = tcp_request([server.local_addr().unwrap(), remote], OPEN, true);
         let mut answer = Vec::new();
-        Link::open().unwrap().ask(&request, false, |body| answer = body.to_vec()).unwrap();
+        SockDiag::open().unwrap().ask(&request, false, |body| answer = body.to_vec()).unwrap();
         let info = &attribute(&answer[72..], INET_DIAG_INFO).unwrap()[..length];
         let header = [4 + length as u16, INET_DIAG_INFO].map(u16::to_ne_bytes);
         let socket = parse(&[&answer[..72], header.as_flattened(), info].concat()).unwrap();

@@ -38,14 +38,14 @@ pub struct Socket {
     /// The first of these alone.
     pub unread: u64,
     /// From sock_diag only.
-    pub activity: Option<Activity>,
+    pub activity: Option<TcpInfo>,
     /// From `/proc/net/tcp` only: the kernel saw the server answer promptly last time.
     pub pingpong: Option<bool>,
 }
 
 /// The part of `tcp_info` that tells who spoke last. Times are milliseconds ago.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Activity {
+pub struct TcpInfo {
     pub last_data_received: u32,
     pub last_data_sent: u32,
     pub last_ack_received: u32,

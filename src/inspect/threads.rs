@@ -46,7 +46,7 @@ const OTHER_HOUSEKEEPING: &[&str] = &[
 ];
 
 #[derive(Clone, Debug)]
-pub(crate) struct Thread {
+pub(crate) struct KernelThread {
     pub id: Pid,
     pub name: Vec<u8>,
 }
@@ -108,14 +108,14 @@ impl Glob {
 }
 
 /// The threads of a process, oldest first. Each name is read when the iterator reaches it.
-pub(crate) fn list(pid: Pid) -> io::Result<impl Iterator<Item = Thread>> {
+pub(crate) fn list(pid: Pid) -> io::Result<impl Iterator<Item = KernelThread>> {
     let tasks = File::open(format!("/proc/{pid}/task"))?;
     Ok(procfs::thread_ids(pid)?.filter_map(move |id| {
         let flags = OFlag::O_RDONLY | OFlag::O_CLOEXEC;
         let comm = openat(&tasks, &*format!("{id}/comm"), flags, Mode::empty()).ok()?;
         let mut name = [0; 64];
         let length = File::from(comm).read(&mut name).ok()?;
-        Some(Thread { id, name: name[..length].strip_suffix(b"\n")?.into() })
+        Some(KernelThread { id, name: name[..length].strip_suffix(b"\n")?.into() })
     }))
 }
 
@@ -144,7 +144,7 @@ fn has_dispatcher(mut names: impl Iterator<Item = impl AsRef<[u8]>>) -> bool {
 pub(crate) fn is_hotspot(pid: Pid) -> io::Result<bool> {
     // A JVM starts its own threads first, and a collector has about one for each core.
     const OLDEST_THREADS: usize = 512;
-    let is_telling = |thread: Thread| thread.name == b"java" || thread.name == b"VM Thread";
+    let is_telling = |thread: KernelThread| thread.name == b"java" || thread.name == b"VM Thread";
     if procfs::thread_count(pid) == 1
         || !list(pid).is_ok_and(|list| list.take(OLDEST_THREADS).any(is_telling))
     {
@@ -163,7 +163,7 @@ pub(crate) fn is_jvm_housekeeping(name: &[u8]) -> bool {
 }
 
 /// Leaves out a runtime's own threads from those of one process.
-pub(crate) fn without_housekeeping(mut threads: Vec<Thread>) -> Vec<Thread> {
+pub(crate) fn without_housekeeping(mut threads: Vec<KernelThread>) -> Vec<KernelThread> {
     threads.retain(|thread| !begins_with_any(&thread.name, OTHER_HOUSEKEEPING));
     if threads.iter().any(|thread| thread.name == b"VM Thread") {
         // The launcher only waits. `main` has the same name, also after it has returned, so it
@@ -208,7 +208,7 @@ mod tests {
     use super::*;
 
     fn working(names: &[&str]) -> Vec<String> {
-        let thread = |name: &&str| Thread { id: Pid::this(), name: name.as_bytes().into() };
+        let thread = |name: &&str| KernelThread { id: Pid::this(), name: name.as_bytes().into() };
         let threads = without_housekeeping(names.iter().map(thread).collect());
         threads.into_iter().map(|thread| String::from_utf8(thread.name).unwrap()).collect()
     }

@@ -8,7 +8,7 @@ use nix::unistd::Pid;
 
 use super::idle::{Class, classify, first_owing};
 use super::ports::{Ports, held_by};
-use super::sock_diag::{Closings, Link};
+use super::sock_diag::{Closings, SockDiag};
 use super::socket::Socket;
 use super::unix_sockets::UnixSockets;
 use crate::error::describe;
@@ -26,7 +26,7 @@ pub struct Traffic {
     unix: Option<UnixSockets>,
     /// One connection that was busy last time. While it still is, nothing else is read.
     witness: Option<Socket>,
-    link: Option<Link>,
+    link: Option<SockDiag>,
     /// Their inodes. Once the client has closed too, the kernel lists one no more, though the service
     /// may have much left to read.
     half_closed: BTreeSet<u64>,

@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 use nix::unistd::{Pid, geteuid};
 
 use super::file::{Snapshot, is_at, next_state, parse, with_suffix};
-use super::foreign::Found;
-use super::lookup::{State, next_generation};
+use super::foreign::Liveness;
+use super::lookup::{StateFile, next_generation};
 use super::record::{Identity, RecordFile};
 use super::recorder::Recorder;
 use super::{copy, survivors};
@@ -123,10 +123,10 @@ impl Claim {
         let find_running = || {
             // An empty pid file was made ahead of time, or emptied by a daemon on its way out.
             let pid_file = Snapshot::read(path)?.filter(|file| !file.is_blank());
-            let state = State { file: Some(&state), path: state_path };
+            let state = StateFile { file: Some(&state), path: state_path };
             let running = match state.without_wrapper(pid_file.as_ref())? {
-                Found::Running(processes) => processes,
-                Found::Stale(_) | Found::Absent(_) => {
+                Liveness::Running(processes) => processes,
+                Liveness::Stale(_) | Liveness::Absent(_) => {
                     [next_generation(path)?.0, state.previous_generation()?].concat()
                 }
             };

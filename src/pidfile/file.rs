@@ -142,7 +142,7 @@ impl Snapshot {
 
 /// Whoever can write a file picks the target, so a user's file may name only that user's process.
 pub(super) fn check_owner(path: &Path, owner: u32, pid: Pid) -> Result<()> {
-    let is_its_user = |status: procfs::Status| [status.ruid, status.euid].contains(&owner);
+    let is_its_user = |status: procfs::ProcStatus| [status.ruid, status.euid].contains(&owner);
     match owner == 0
         || procfs::status(pid).map_or_else(|error| procfs::is_gone(&error), is_its_user)
     {

@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 use super::copy;
 use super::file::{self, Snapshot};
 use crate::error::{Error, Result};
-use crate::inspect::process::{Identity, Process};
+use crate::inspect::process::{PidOwner, Process};
 use crate::inspect::procfs;
 use crate::inspect::tree::ancestors;
 use crate::sys::process::is_child;
@@ -18,7 +18,7 @@ use crate::{duration, text};
 /// File times can be this coarse.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
-pub enum Found {
+pub enum Liveness {
     /// For each generation its wrapper, or its topmost processes if it has none.
     Running(Vec<Process>),
     /// The file names nothing that runs, for this reason.
@@ -28,7 +28,7 @@ pub enum Found {
 }
 
 /// The service runs if any of the file's pids does.
-pub(super) fn judge(file: &Snapshot) -> Result<Found> {
+pub(super) fn judge(file: &Snapshot) -> Result<Liveness> {
     let (mut running, mut reasons) = (Vec::new(), Vec::new());
     let pids = file::parse(&file.content);
     if pids.is_empty() {
@@ -45,8 +45,8 @@ pub(super) fn judge(file: &Snapshot) -> Result<Found> {
         }
     }
     Ok(match running.is_empty() {
-        true => Found::Stale(text::brief(reasons.into_iter(), 3)),
-        false => Found::Running(running),
+        true => Liveness::Stale(text::brief(reasons.into_iter(), 3)),
+        false => Liveness::Running(running),
     })
 }
 
@@ -71,10 +71,10 @@ fn judge_pid(file: &Snapshot, pid: Pid) -> Result<std::result::Result<Process, S
     let identity = Process::identify(pid)
         .map_err(|error| Error::os(format!("cannot look at pid {pid} of {name}"), error))?;
     let process = match identity {
-        Identity::Process(process) => *process,
-        Identity::Nothing => return Ok(Err(format!("there is no process {pid}"))),
-        Identity::Thread => return Ok(Err(format!("{pid} is a thread of another process"))),
-        Identity::KernelThread => return Ok(Err(format!("{pid} is a kernel thread"))),
+        PidOwner::Process(process) => *process,
+        PidOwner::Nothing => return Ok(Err(format!("there is no process {pid}"))),
+        PidOwner::Thread => return Ok(Err(format!("{pid} is a thread of another process"))),
+        PidOwner::KernelThread => return Ok(Err(format!("{pid} is a kernel thread"))),
     };
     let Some(start) = process.member.start else {
         return Err(Error::failed(format!(

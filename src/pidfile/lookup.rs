@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use nix::unistd::Pid;
 
 use super::file::{self, Snapshot, check_owner, next_state};
-use super::foreign::Found;
+use super::foreign::Liveness;
 use super::record::{Record, RecordFile};
 use super::{copy, foreign, survivors};
 use crate::core::Ending;
@@ -26,7 +26,7 @@ use crate::text;
 const START_PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Lookup {
-    pub found: Found,
+    pub found: Liveness,
     pub files: Files,
 }
 
@@ -49,7 +49,7 @@ pub struct Files {
 }
 
 /// A state file, if there is one.
-pub(super) struct State<'a> {
+pub(super) struct StateFile<'a> {
     pub file: Option<&'a RecordFile>,
     pub path: &'a Path,
 }
@@ -62,7 +62,7 @@ impl Lookup {
         // The switch renames the first file to the second, so in this order it cannot be missed.
         let (next, beside_next) = next_generation(path)?;
         let file = RecordFile::open(&state_path, false, libc::O_NOFOLLOW).ok();
-        let state = State { file: file.as_ref(), path: &state_path };
+        let state = StateFile { file: file.as_ref(), path: &state_path };
         let wrapper = state.wrapper()?;
         let pid_file = Snapshot::read(path)?.filter(|file| !file.is_blank() || !about_to_replace);
         let current = match wrapper {
@@ -74,12 +74,12 @@ impl Lookup {
                     .iter()
                     .filter(names_wrapper)
                     .try_for_each(|file| file.check_owner(wrapper.pid()))?;
-                Found::Running(vec![wrapper])
+                Liveness::Running(vec![wrapper])
             }
             None => state.without_wrapper(pid_file.as_ref())?,
         };
         let (mut running, otherwise) = match current {
-            Found::Running(processes) => (processes, None),
+            Liveness::Running(processes) => (processes, None),
             found => (Vec::new(), Some(found)),
         };
         let mut generations = BTreeMap::new();
@@ -98,7 +98,7 @@ impl Lookup {
                 }
             }
         }
-        let found = otherwise.filter(|_| running.is_empty()).unwrap_or(Found::Running(running));
+        let found = otherwise.filter(|_| running.is_empty()).unwrap_or(Liveness::Running(running));
         let state_paths = [state_path, next_state(path)];
         Ok(Self { found, files: Files { pid_file, state_paths, generations } })
     }
@@ -140,7 +140,7 @@ impl Files {
 pub(super) fn next_generation(pid_file: &Path) -> Result<(Vec<Process>, Vec<Process>)> {
     let path = next_state(pid_file);
     let file = RecordFile::open(&path, false, libc::O_NOFOLLOW).ok();
-    let state = State { file: file.as_ref(), path: &path };
+    let state = StateFile { file: file.as_ref(), path: &path };
     Ok(match (state.wrapper()?, state.own_record()) {
         (Some(wrapper), _) => (vec![wrapper], state.previous_generation()?),
         (None, Some(record)) => (state.vouch_for(survivors::find(&record)?)?, Vec::new()),
@@ -148,9 +148,9 @@ pub(super) fn next_generation(pid_file: &Path) -> Result<(Vec<Process>, Vec<Proc
     })
 }
 
-impl State<'_> {
+impl StateFile<'_> {
     /// The verdict on a pid file whose state file, if it has one, no wrapper holds.
-    pub fn without_wrapper(&self, pid_file: Option<&Snapshot>) -> Result<Found> {
+    pub fn without_wrapper(&self, pid_file: Option<&Snapshot>) -> Result<Liveness> {
         let record = self.file.and_then(RecordFile::read);
         let ended_well = |record: &Record| {
             record.verdict.as_ref().is_some_and(|verdict| verdict.outcome != Ending::Failed)
@@ -161,19 +161,19 @@ impl State<'_> {
             if let Some(record) = self.own_record() {
                 let survivors = self.vouch_for(survivors::find(&record)?)?;
                 if !survivors.is_empty() {
-                    return Ok(Found::Running(survivors));
+                    return Ok(Liveness::Running(survivors));
                 }
             }
             let wrapper = Pid::from_raw(record.wrapper);
             if pid_file.is_some_and(|file| file::parse(&file.content) == [wrapper]) {
                 let gone = || format!("its wrapper (pid {wrapper}) is gone");
                 let why = copy::of_record(record, &file.0, self.path).unwrap_or_else(gone);
-                return Ok(Found::Stale(why));
+                return Ok(Liveness::Stale(why));
             }
         }
         match pid_file {
             Some(pid_file) => foreign::judge(pid_file),
-            None => Ok(Found::Absent(
+            None => Ok(Liveness::Absent(
                 record.and_then(|record| record.verdict).map(|verdict| verdict.message),
             )),
         }

@@ -12,8 +12,8 @@ mod turn;
 
 pub(crate) use claim::{Claim, Claimed, check_writable, restore};
 pub use file::parse;
-pub(crate) use foreign::Found;
+pub(crate) use foreign::Liveness;
 pub(crate) use lookup::{Files, Generation, Lookup};
 pub use record::Record;
 pub(crate) use record::{Identity, LastRun, RecordFile};
-pub(crate) use turn::Turn;
+pub(crate) use turn::TurnLock;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
-use crate::core::{Ending, Entry, Killer, Stage, Time, Verdict};
+use crate::core::{Ending, Entry, KilledBy, Stage, Time, Verdict};
 use crate::duration::millis;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
@@ -57,7 +57,7 @@ pub struct Identity {
 pub struct LastRun {
     pub outcome: Ending,
     pub exit_code: Option<u8>,
-    pub killed_by: Option<Killer>,
+    pub killed_by: Option<KilledBy>,
     pub message: String,
 }
 
@@ -193,7 +193,7 @@ mod tests {
         let verdict = LastRun {
             outcome: Ending::Killed,
             exit_code: Some(137),
-            killed_by: Some(Killer::Lameduck),
+            killed_by: Some(KilledBy::Lameduck),
             message: "killed".into(),
         };
         let expected = Record {

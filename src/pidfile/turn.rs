@@ -30,13 +30,13 @@ const CHANGE: i64 = 1;
 const LEAD: i64 = 2;
 
 /// Held until it is dropped, or this process ends.
-pub struct Turn {
+pub struct TurnLock {
     path: PathBuf,
     /// `None` for a command that goes without a turn.
     file: Option<File>,
 }
 
-impl Turn {
+impl TurnLock {
     /// The turn of a `start` or `restart`. `wait` is asked between tries, and ends the waiting
     /// with its error.
     pub fn to_start(pid_file: &Path, wait: &mut dyn FnMut() -> Result<()>) -> Result<Self> {
@@ -116,7 +116,7 @@ impl Turn {
 }
 
 /// The last one out removes the file. Whoever has opened it meanwhile finds that, and starts over.
-impl Drop for Turn {
+impl Drop for TurnLock {
     fn drop(&mut self) {
         let Some(file) = &self.file else {
             return;

@@ -1,8 +1,8 @@
-//! Events as JSON objects. Users rely on these fields: `docs/reports.md` lists them.
+//! Reports as JSON objects. Users rely on these fields: `docs/reports.md` lists them.
 
 use serde_json::{Value, json};
 
-use super::event::Event;
+use super::kinds::Report;
 use super::text;
 use crate::core::{AtZero, Cause, Sample};
 use crate::duration::millis;
@@ -10,9 +10,9 @@ use crate::duration::millis;
 /// How long a list may be. The counts beside the lists are complete.
 const LONGEST_LIST: usize = 20;
 
-pub fn object(event: &Event) -> Value {
-    let (name, mut fields, sample) = match event {
-        Event::Stopping(it) => {
+pub fn object(report: &Report) -> Value {
+    let (name, mut fields, sample) = match report {
+        Report::Stopping(it) => {
             let cause = match it.request.cause {
                 Cause::Signal(_) => "signal",
                 Cause::CtrlC => "ctrl-c",
@@ -32,12 +32,12 @@ pub fn object(event: &Event) -> Value {
             });
             ("stopping", fields, None)
         }
-        Event::Progress(it) => {
+        Report::Progress(it) => {
             let (elapsed, left) = (millis(it.elapsed), it.left.map(millis));
             let fields = json!({"phase": it.stage, "elapsed_ms": elapsed, "left_ms": left});
             ("progress", fields, Some(&it.sample))
         }
-        Event::Verdict(it) => {
+        Report::Verdict(it) => {
             let fields = json!({
                 "outcome": it.ending,
                 "elapsed_ms": it.elapsed.map(millis),
@@ -50,12 +50,12 @@ pub fn object(event: &Event) -> Value {
             });
             ("verdict", fields, it.remaining.as_ref())
         }
-        Event::Started { wrapper, main, ready } => {
+        Report::Started { wrapper, main, ready } => {
             let fields =
                 json!({"pid": main.pid, "name": main.name, "wrapper_pid": wrapper, "ready": ready});
             ("started", fields, None)
         }
-        Event::Status(it) => {
+        Report::Status(it) => {
             let fields = json!({
                 "state": it.state,
                 "pid": it.main.as_ref().map(|main| main.pid),
@@ -65,17 +65,17 @@ pub fn object(event: &Event) -> Value {
             });
             ("status", fields, it.sample.as_ref())
         }
-        Event::Note(_) | Event::Dated(_) => ("note", json!({}), None),
-        Event::Warning(_) => ("warning", json!({}), None),
-        Event::Error(_) => ("error", json!({}), None),
-        Event::Log(level, _) => {
+        Report::Note(_) | Report::Dated(_) => ("note", json!({}), None),
+        Report::Warning(_) => ("warning", json!({}), None),
+        Report::Error(_) => ("error", json!({}), None),
+        Report::Log(level, _) => {
             ("log", json!({"level": level.as_str().to_ascii_lowercase()}), None)
         }
     };
     fields["event"] = name.into();
-    fields["message"] = match event {
-        Event::Status(status) => status.summary.clone().into(),
-        event => text::message(event).into(),
+    fields["message"] = match report {
+        Report::Status(status) => status.summary.clone().into(),
+        report => text::message(report).into(),
     };
     if let Some(sample) = sample {
         add_sample(&mut fields, sample);

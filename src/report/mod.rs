@@ -1,7 +1,7 @@
 //! Everything that lameduck says. Reports go to stderr, since stdout belongs to the service.
 
-mod event;
 mod json;
+mod kinds;
 mod live;
 mod notice;
 mod style;
@@ -13,7 +13,7 @@ mod writer;
 use std::io::Write;
 use std::sync::OnceLock;
 
-pub use event::{Event, State, Status};
+pub use kinds::{Report, ServiceState, StatusReport};
 pub use live::LiveLine;
 pub use style::{Style, style};
 pub use text::verdict_message;
@@ -32,18 +32,18 @@ pub fn configure(style: Style) {
         let _ = env_logger::Builder::new()
             .filter_module("lameduck", level)
             .format(|out, record| {
-                let event = Event::Log(record.level(), &record.args().to_string());
-                out.write_all(line(&event).as_bytes())
+                let report = Report::Log(record.level(), &record.args().to_string());
+                out.write_all(line(&report).as_bytes())
             })
-            .target(env_logger::Target::Pipe(Box::new(writer::Queue)))
+            .target(env_logger::Target::Pipe(Box::new(writer::LogPipe)))
             .try_init();
     }
 }
 
-/// Queues an event for stderr. Never blocks.
-pub fn emit(event: &Event) {
-    if !style().quiet || event.outlives_quiet() {
-        writer::send_line(line(event).as_bytes());
+/// Queues a report for stderr. Never blocks.
+pub fn emit(report: &Report) {
+    if !style().quiet || report.outlives_quiet() {
+        writer::send_line(line(report).as_bytes());
     }
 }
 
@@ -68,14 +68,14 @@ pub fn copy_to(copier: impl Fn(&str, bool) + Send + Sync + 'static) {
 
 fn say(message: &str, is_warning: bool) {
     COPIER.get().inspect(|copier| copier(message, is_warning));
-    emit(&if is_warning { Event::Warning(message) } else { Event::Note(message) });
+    emit(&if is_warning { Report::Warning(message) } else { Report::Note(message) });
 }
 
-/// An event in the chosen format, with its newline.
-pub fn line(event: &Event) -> String {
-    match (style().json, event) {
-        (true, _) => format!("{}\n", json::object(event)),
-        (false, Event::Status(_)) => format!("{}\n", text::message(event)),
-        (false, _) => format!("lameduck: {}{}\n", text::severity(event), text::message(event)),
+/// A report in the chosen format, with its newline.
+pub fn line(report: &Report) -> String {
+    match (style().json, report) {
+        (true, _) => format!("{}\n", json::object(report)),
+        (false, Report::Status(_)) => format!("{}\n", text::message(report)),
+        (false, _) => format!("lameduck: {}{}\n", text::severity(report), text::message(report)),
     }
 }

@@ -9,7 +9,7 @@ use nix::errno::Errno;
 use nix::sys::stat::fstat;
 use nix::unistd::{AccessFlags, access};
 
-use super::{Event, line, warn};
+use super::{Report, line, warn};
 use crate::core::Verdict;
 use crate::error::Error;
 use crate::text;
@@ -35,7 +35,7 @@ impl Summary {
     }
 
     pub fn write(&self, verdict: &Verdict) {
-        if let Err(error) = self.replace(&line(&Event::Verdict(verdict))) {
+        if let Err(error) = self.replace(&line(&Report::Verdict(verdict))) {
             warn(
                 &Error::os(
                     format!("cannot write the summary to {}", text::show(&self.path)),

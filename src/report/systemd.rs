@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::time::Duration;
 
-use super::event::Event;
+use super::kinds::Report;
 use super::text;
 
 /// Time for SIGKILL to work and for the verdict, on top of the grace.
@@ -18,15 +18,15 @@ pub fn ready() {
     send("READY=1\n");
 }
 
-/// Shows `event` as the unit's status.
-pub fn status(event: &Event) {
-    send(&format!("STATUS={}\n", text::message(event)));
+/// Shows `report` as the unit's status.
+pub fn status(report: &Report) {
+    send(&format!("STATUS={}\n", text::message(report)));
 }
 
 /// The same, and asks systemd to wait for `needed` more.
-pub fn extend(event: &Event, needed: Option<Duration>) {
+pub fn extend(report: &Report, needed: Option<Duration>) {
     let extension = (needed.unwrap_or(OPEN_ENDED) + MARGIN).as_micros();
-    send(&format!("STATUS={}\nEXTEND_TIMEOUT_USEC={extension}\n", text::message(event)));
+    send(&format!("STATUS={}\nEXTEND_TIMEOUT_USEC={extension}\n", text::message(report)));
 }
 
 fn send(message: &str) {

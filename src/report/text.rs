@@ -1,11 +1,11 @@
-//! Events as sentences.
+//! Reports as sentences.
 
 use std::fmt::Write;
 use std::time::SystemTime;
 
-use super::event::{Event, Status};
+use super::kinds::{Report, StatusReport};
 use crate::core::{
-    Announcement, AtZero, Cause, Ending, Group, Killer, Named, Port, Progress, Sample, Stage,
+    Announcement, AtZero, Cause, Ending, Group, KilledBy, Named, Port, Progress, Sample, Stage,
     Thread, Verdict,
 };
 use crate::duration;
@@ -18,90 +18,90 @@ const NAMES: usize = 3;
 /// The same for each line of `status`.
 const IN_STATUS: usize = 8;
 
-pub fn severity(event: &Event) -> String {
-    match event {
-        Event::Warning(_) => "warning: ".into(),
-        Event::Error(_) => "error: ".into(),
-        Event::Log(level, _) => level.as_str().to_ascii_lowercase() + ": ",
-        Event::Stopping(_) | Event::Progress(_) | Event::Verdict(_) => String::new(),
-        Event::Started { .. } | Event::Status(_) | Event::Dated(_) | Event::Note(_) => {
+pub fn severity(report: &Report) -> String {
+    match report {
+        Report::Warning(_) => "warning: ".into(),
+        Report::Error(_) => "error: ".into(),
+        Report::Log(level, _) => level.as_str().to_ascii_lowercase() + ": ",
+        Report::Stopping(_) | Report::Progress(_) | Report::Verdict(_) => String::new(),
+        Report::Started { .. } | Report::Status(_) | Report::Dated(_) | Report::Note(_) => {
             String::new()
         }
     }
 }
 
-pub fn message(event: &Event) -> String {
-    match event {
-        Event::Stopping(it) => stopping(it),
-        Event::Progress(it) => progress(it),
-        Event::Verdict(it) => verdict_message(it),
-        Event::Started { wrapper, main, ready } => {
+pub fn message(report: &Report) -> String {
+    match report {
+        Report::Stopping(it) => stopping(it),
+        Report::Progress(it) => progress(it),
+        Report::Verdict(it) => verdict_message(it),
+        Report::Started { wrapper, main, ready } => {
             let ready = if *ready { ", and it is ready" } else { "" };
             format!("started {} under wrapper {wrapper}{ready}", main.label())
         }
-        Event::Status(it) => status(it),
-        Event::Dated(it)
-        | Event::Note(it)
-        | Event::Warning(it)
-        | Event::Error(it)
-        | Event::Log(_, it) => (*it).into(),
+        Report::Status(it) => status(it),
+        Report::Dated(it)
+        | Report::Note(it)
+        | Report::Warning(it)
+        | Report::Error(it)
+        | Report::Log(_, it) => (*it).into(),
     }
 }
 
-fn stopping(event: &Announcement) -> String {
-    let targets = labels(&event.targets, NAMES);
-    let mut line = match event.request.cause {
+fn stopping(report: &Announcement) -> String {
+    let targets = labels(&report.targets, NAMES);
+    let mut line = match report.request.cause {
         Cause::Signal(signal) => format!("{signal} received, stopping {targets}"),
         Cause::CtrlC => format!("SIGINT received, stopping {targets}"),
-        Cause::Command if event.is_delegated => format!("stopping {targets} through its wrapper"),
-        Cause::Command if event.server.is_some() => format!("stopping {targets}"),
-        Cause::Command => format!("stopping {targets} with {}", event.request.signal),
+        Cause::Command if report.is_delegated => format!("stopping {targets} through its wrapper"),
+        Cause::Command if report.server.is_some() => format!("stopping {targets}"),
+        Cause::Command => format!("stopping {targets} with {}", report.request.signal),
         Cause::Exit(code) => format!("{targets} exited with {code}, stopping what it left behind"),
         Cause::NotReady => format!("not ready in time, stopping {targets}"),
     };
-    line += &match &event.server {
-        Some((server, signal)) if event.targets == [server.clone()] => format!(" with {signal}"),
+    line += &match &report.server {
+        Some((server, signal)) if report.targets == [server.clone()] => format!(" with {signal}"),
         Some((server, signal)) => format!(" and {} with {signal}", server.name),
         None => String::new(),
     };
-    line += &match event.deadline.map(|(grace, at_zero)| (duration::exact(grace), at_zero)) {
+    line += &match report.deadline.map(|(grace, at_zero)| (duration::exact(grace), at_zero)) {
         Some((grace, AtZero::Kill)) => format!(", SIGKILL in {grace}"),
         Some((grace, AtZero::Fail)) => format!(", giving up in {grace}"),
         Some((grace, AtZero::WaitOn(platform))) => {
             format!("; {}'s deadline applies, {grace} by default", platform.name())
         }
-        None if event.is_delegated => ", whose deadline applies".into(),
+        None if report.is_delegated => ", whose deadline applies".into(),
         None => ", with no deadline".into(),
     };
-    if event.request.cause == Cause::CtrlC {
+    if report.request.cause == Cause::CtrlC {
         line += " (Ctrl+C again kills now)";
     }
     line
 }
 
-pub fn progress(event: &Progress) -> String {
-    let time = match event.left {
+pub fn progress(report: &Progress) -> String {
+    let time = match report.left {
         Some(left) => format!("{} left", duration::rounded(left)),
-        None => format!("{} so far", duration::rounded(event.elapsed)),
+        None => format!("{} so far", duration::rounded(report.elapsed)),
     };
-    let stage = match event.stage {
+    let stage = match report.stage {
         Stage::Hook => "running a pre-stop hook, ",
         Stage::Delay => "delaying the stop signal, ",
         Stage::Drain => "draining, ",
         Stage::Countdown => "",
     };
-    format!("{time}, {stage}{}", remaining(&event.sample))
+    format!("{time}, {stage}{}", remaining(&report.sample))
 }
 
 pub fn verdict_message(verdict: &Verdict) -> String {
     let mut line = match (verdict.ending, verdict.killer, verdict.signal) {
         (Ending::Failed, ..) => "failed".into(),
-        (_, Some(Killer::Oom), _) => "killed by the OOM killer (out of memory)".into(),
-        (_, Some(Killer::Other), _) => "killed by somebody else's SIGKILL".into(),
-        (Ending::Exited, Some(Killer::Lameduck), _) => {
+        (_, Some(KilledBy::Oom), _) => "killed by the OOM killer (out of memory)".into(),
+        (_, Some(KilledBy::Other), _) => "killed by somebody else's SIGKILL".into(),
+        (Ending::Exited, Some(KilledBy::Lameduck), _) => {
             "what was left behind was killed with SIGKILL".into()
         }
-        (_, Some(Killer::Lameduck), _) => "killed with SIGKILL".into(),
+        (_, Some(KilledBy::Lameduck), _) => "killed with SIGKILL".into(),
         (_, None, Some(Signal::KILL)) => "killed by a SIGKILL whose sender is unknown".into(),
         (_, None, Some(signal)) => format!("crashed with {signal}"),
         (Ending::Exited, None, None) if verdict.elapsed.is_none() => "exited".into(),
@@ -167,7 +167,7 @@ fn busy_ports(sample: &Sample) -> String {
     }
 }
 
-fn status(status: &Status) -> String {
+fn status(status: &StatusReport) -> String {
     let mut lines = status.summary.clone();
     if let Some(sample) = &status.sample {
         let threads = sample.threads.as_ref().zip(sample.thread_count());

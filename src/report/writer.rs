@@ -23,7 +23,7 @@ static WORKER: LazyLock<Worker> = LazyLock::new(Worker::default);
 static QUEUED_BYTES: AtomicUsize = AtomicUsize::new(0);
 
 /// The same queue, for env_logger.
-pub struct Queue;
+pub struct LogPipe;
 
 /// It replaces a live line.
 pub fn send_line(line: &[u8]) {
@@ -69,7 +69,7 @@ fn write(mut bytes: &[u8], patience: PollTimeout) {
     }
 }
 
-impl Write for Queue {
+impl Write for LogPipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         send_line(bytes);
         Ok(bytes.len())

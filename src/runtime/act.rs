@@ -72,12 +72,12 @@ impl Runtime<'_> {
                 self.is_platforms_deadline =
                     matches!(announcement.deadline, Some((_, AtZero::WaitOn(_))));
                 self.report(
-                    &report::Event::Stopping(&announcement),
+                    &report::Report::Stopping(&announcement),
                     announcement.deadline.map(|(grace, _)| grace),
                 );
             }
             Action::Progress(progress) => {
-                self.report(&report::Event::Progress(&progress), progress.left)
+                self.report(&report::Report::Progress(&progress), progress.left)
             }
             Action::Redraw(progress) => {
                 LiveLine::new().iter().for_each(|line| line.draw(&progress))
@@ -113,7 +113,7 @@ impl Runtime<'_> {
     }
 
     /// A wrapper keeps systemd waiting for its own deadline, but never moves systemd's.
-    fn report(&self, event: &report::Event, needed: Option<Duration>) {
+    fn report(&self, event: &report::Report, needed: Option<Duration>) {
         report::emit(event);
         match self.child {
             Some(_) if self.is_platforms_deadline => systemd::status(event),
@@ -214,7 +214,7 @@ impl Runtime<'_> {
 
     fn conclude(&mut self, verdict: Verdict, is_news: bool) {
         self.child.as_ref().inspect(|child| child.give_terminal_back());
-        let event = report::Event::Verdict(&verdict);
+        let event = report::Report::Verdict(&verdict);
         if is_news {
             report::emit(&event);
         }

@@ -16,7 +16,7 @@ use nix::poll::{PollFd, PollFlags};
 
 use self::killer::Killer;
 use self::observer::{Finding, Observer};
-pub use self::settings::{Milestone, Settings, Startup};
+pub use self::settings::{Milestone, Settings, StartupSettings};
 use self::wait::Waiter;
 use crate::core::{Death, End, Event, HookId, Life, Meaning, Named, Time, Verdict};
 use crate::hook::runner::Runner;
@@ -35,7 +35,7 @@ const JOURNAL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Runtime<'a> {
     settings: &'a Settings,
-    startup: &'a Startup,
+    startup: &'a StartupSettings,
     life: Life,
     members: Members,
     /// A wrapper has a child. `stop` has interrupts instead.
@@ -60,7 +60,7 @@ pub struct Runtime<'a> {
 pub fn supervise(
     mut child: Child,
     settings: &Settings,
-    startup: &Startup,
+    startup: &StartupSettings,
     tell: &mut dyn FnMut(Milestone),
 ) -> Verdict {
     // A child that took on `--user` shared our memory until its exec.
@@ -85,7 +85,7 @@ pub fn stop(
     tell: &mut dyn FnMut(Milestone),
 ) -> End {
     worker::keep_threads();
-    let (startup, interrupts) = (Startup::default(), Interrupts::catch());
+    let (startup, interrupts) = (StartupSettings::default(), Interrupts::catch());
     let wrappers = links.iter().map(|link| link.wrapper.clone()).collect();
     let mut life = Life::of_caller(settings.setup(&startup, None), members.tree(), heads, wrappers);
     life.handle(Event::Asked(settings.request()), now());
@@ -101,7 +101,7 @@ pub fn stop(
 impl<'a> Runtime<'a> {
     fn new(
         settings: &'a Settings,
-        startup: &'a Startup,
+        startup: &'a StartupSettings,
         life: Life,
         (members, waiter, oom): (Members, Waiter, Oom),
         tell: &'a mut dyn FnMut(Milestone),

@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 
 use crate::core::{Drain, DumpTarget, Event, Member, Tree};
 use crate::inspect::census::{Census, Look};
-use crate::inspect::jvm::Ask;
+use crate::inspect::jvm::AskJvm;
 use crate::inspect::ports::Ports;
 use crate::inspect::process::Process;
 use crate::inspect::tree::{self, Found, Scope};
@@ -49,7 +49,7 @@ pub struct Observer {
     /// The ports as they were at the request, since the service closes its listeners early.
     ports: Arc<Mutex<Ports>>,
     given_ports: Vec<u16>,
-    drain: Option<(Drain, Arc<Mutex<drain::Drain>>)>,
+    drain: Option<(Drain, Arc<Mutex<drain::DrainReader>>)>,
     /// Reads the connections instead, once the service has been replaced.
     leaving: Option<Arc<Mutex<Leaving>>>,
     pub holds_answers: bool,
@@ -140,7 +140,7 @@ impl Observer {
         let (_, reader) = self.drain.get_or_insert_with(|| {
             let is_known = self.given_ports == plan.ports;
             let ports = if is_known { lock(&self.ports).clone() } else { Ports::new(&plan.ports) };
-            (plan.clone(), Arc::new(Mutex::new(drain::Drain::new(plan, ports, attach::ask))))
+            (plan.clone(), Arc::new(Mutex::new(drain::DrainReader::new(plan, ports, attach::ask))))
         });
         let reader = reader.clone();
         self.run(&self.drains, move |findings| {
@@ -155,7 +155,7 @@ impl Observer {
     }
 
     pub fn sample(&self, processes: Vec<Member>, patience: Option<Duration>) {
-        let jvms = patience.map(|patience| (attach::ask as Ask, patience));
+        let jvms = patience.map(|patience| (attach::ask as AskJvm, patience));
         let look = Look { most_threads: MOST_THREADS, jvms, lists: false };
         let shared = self.ports.clone();
         self.run(&self.samples, move |findings| {

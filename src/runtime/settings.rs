@@ -28,7 +28,7 @@ pub struct Settings {
 }
 
 #[derive(Clone, Default)]
-pub struct Startup {
+pub struct StartupSettings {
     pub ready: Option<Hook>,
     pub ready_timeout: Duration,
     /// With no check, the service is ready once it has lasted this long.
@@ -55,7 +55,7 @@ pub enum Milestone<'a> {
 }
 
 impl Settings {
-    pub(super) fn setup(&self, startup: &Startup, child: Option<&Child>) -> Setup {
+    pub(super) fn setup(&self, startup: &StartupSettings, child: Option<&Child>) -> Setup {
         let pause = |check: &Hook| {
             if check.is_tcp() { BETWEEN_CONNECTS } else { BETWEEN_CHECKS }
         };
@@ -79,7 +79,7 @@ impl Settings {
         Request::new(Cause::Command, self.signal)
     }
 
-    pub(super) fn hook<'a>(&'a self, id: HookId, startup: &'a Startup) -> Option<&'a Hook> {
+    pub(super) fn hook<'a>(&'a self, id: HookId, startup: &'a StartupSettings) -> Option<&'a Hook> {
         match id {
             HookId::Ready => startup.ready.as_ref(),
             HookId::PostStart(index) => startup.post_start.get(index),

@@ -14,7 +14,7 @@ use nix::sys::socket::{getsockopt, sockopt};
 use super::jvm_tmp::Tmp;
 use crate::core::Member;
 use crate::error::describe;
-use crate::inspect::jvm::{Answer, PlatformThreads, Question};
+use crate::inspect::jvm::{JvmAnswer, PlatformThreads, Question};
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::threads::{dumps_on_quit, is_hotspot};
@@ -25,7 +25,7 @@ const MOST_BYTES: usize = 32 * 1024 * 1024;
 const POLL: Duration = Duration::from_micros(500);
 
 /// `None` if the process is no HotSpot JVM.
-pub fn ask(member: &Member, question: &Question) -> Option<io::Result<Answer>> {
+pub fn ask(member: &Member, question: &Question) -> Option<io::Result<JvmAnswer>> {
     match is_hotspot(member.pid) {
         Ok(is_hotspot) => is_hotspot.then(|| Jvm::new(member, question.patience)?.answer(question)),
         Err(error) => Some(Err(error)),
@@ -61,7 +61,7 @@ impl Jvm {
         Ok(Self { process, tmp, patience, deadline: Instant::now() + patience })
     }
 
-    fn answer(&self, question: &Question) -> io::Result<Answer> {
+    fn answer(&self, question: &Question) -> io::Result<JvmAnswer> {
         let socket = self.attach()?;
         let began = Instant::now();
         let text = match self.exchange(socket, &request_v2("threaddump streaming=0"))? {
@@ -77,7 +77,7 @@ impl Jvm {
             None => (String::new(), None),
         };
         let (threads, carriers) = (dump.threads(&all), dump.carriers());
-        Ok(Answer { pause, cost: began.elapsed(), threads, carriers, gap })
+        Ok(JvmAnswer { pause, cost: began.elapsed(), threads, carriers, gap })
     }
 
     /// Only this dump has the virtual threads, and it can only go to a file.

@@ -22,7 +22,7 @@ use crate::signal::{Signal, SignalSet};
 use crate::sys::{process, signals};
 use crate::{text, worker};
 
-pub enum Role {
+pub enum Fork {
     /// The worker has ended with this code.
     Watcher(u8),
     Worker(Watcher),
@@ -32,7 +32,7 @@ pub enum Role {
 pub struct Watcher(UnixStream);
 
 /// Forks the worker. No thread may have been started yet.
-pub fn fork(log: &Path) -> Result<Role> {
+pub fn fork(log: &Path) -> Result<Fork> {
     let cannot = |error: io::Error| Error::os("cannot detach", error);
     let (mut lifeline, link) = UnixStream::pair().map_err(cannot)?;
     lifeline.write_all(&[0]).map_err(cannot)?;
@@ -40,14 +40,14 @@ pub fn fork(log: &Path) -> Result<Role> {
     signals::reset(Signal::CHLD);
     signals::set_mask(interrupts.union(SignalSet::FROM_WRITES).with(Signal::CHLD));
     if let Some(worker) = process::fork().map_err(|errno| cannot(errno.into()))? {
-        return watch(worker, &link, interrupts, log).map(Role::Watcher);
+        return watch(worker, &link, interrupts, log).map(Fork::Watcher);
     }
     unistd::setsid().map_err(|errno| cannot(errno.into()))?;
     // What came before that was for the watcher's whole group.
     signals::pending(interrupts, Some(std::time::Duration::ZERO)).for_each(drop);
     signals::set_mask(SignalSet::FROM_WRITES);
     let _ = File::open("/dev/null").map(unistd::dup2_stdin);
-    Ok(Role::Worker(Watcher(link)))
+    Ok(Fork::Worker(Watcher(link)))
 }
 
 fn watch(worker: Pid, link: &UnixStream, interrupts: SignalSet, log: &Path) -> Result<u8> {

@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::log;
-use super::overlap::{Group, Previous};
+use super::overlap::{ListenerGroup, Previous};
 use crate::error::{Error, Result};
 use crate::sys::{fd, process};
 
@@ -30,7 +30,7 @@ pub struct Caller(UnixStream);
 
 /// What a wrapper says. Only `Spawned` is followed by more.
 #[derive(Serialize, Deserialize)]
-pub enum Answer {
+pub enum StartNews {
     /// `stop` and `status` find the service from now on.
     Spawned,
     Started {
@@ -39,7 +39,7 @@ pub enum Answer {
         /// Of post-start hooks.
         failures: Vec<String>,
         /// Their steering must end once the old generation has gone.
-        uneven_groups: Vec<Group>,
+        uneven_groups: Vec<ListenerGroup>,
     },
     AlreadyRunning(i32),
     /// The service did not start, or has died. Its log may say why.
@@ -81,10 +81,10 @@ impl Detached {
         send(self.link.get_ref(), previous);
     }
 
-    pub fn next_answer(&mut self) -> Answer {
+    pub fn next_answer(&mut self) -> StartNews {
         let died = || Error::failed("the wrapper died while the service was starting");
-        let answer = receive(&mut self.link).unwrap_or_else(|| Answer::Failed(died()));
-        if matches!(answer, Answer::AlreadyRunning(_) | Answer::Failed(_)) {
+        let answer = receive(&mut self.link).unwrap_or_else(|| StartNews::Failed(died()));
+        if matches!(answer, StartNews::AlreadyRunning(_) | StartNews::Failed(_)) {
             // Once it has exited, its lock is free and its log is complete.
             let _ = waitpid(self.pid, None);
         }
@@ -94,7 +94,7 @@ impl Detached {
 
 impl Caller {
     /// The caller may have been interrupted, and the service runs on without it.
-    pub fn answer(&self, answer: &Answer) {
+    pub fn answer(&self, answer: &StartNews) {
         send(&self.0, answer);
     }
 }

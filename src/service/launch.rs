@@ -18,7 +18,7 @@ use crate::executable::Executable;
 use crate::signal::{Signal, SignalSet};
 use crate::sys::kill::PidFd;
 use crate::sys::seccomp::PausedCalls;
-use crate::sys::spawn::{Environment, PidVariable, Program, Step};
+use crate::sys::spawn::{Environment, Invocation, PidVariable, SpawnStep};
 use crate::sys::terminal_probe::ProbeLink;
 use crate::sys::{env, signals};
 use crate::text;
@@ -54,7 +54,7 @@ impl Launch {
     pub fn rehearse(&self) -> Result<()> {
         self.executable().check()?;
         let (paths, paused) = (self.executable().candidates(), Cell::new(None));
-        let program = Program { is_rehearsal: true, ..self.program(&paths, &paused) };
+        let program = Invocation { is_rehearsal: true, ..self.program(&paths, &paused) };
         let mask = signals::set_mask(SignalSet::ALL);
         let result = program.prepare().spawn().map(|pid| waitpid(pid, None));
         signals::set_mask(mask);
@@ -89,7 +89,7 @@ impl Launch {
         }
         let executable = self.executable();
         let (paths, paused) = (executable.candidates(), Cell::new(None));
-        let program = Program {
+        let program = Invocation {
             env: &environment,
             pid_variables: &pid_variables,
             death_signal: Some(death_signal),
@@ -97,11 +97,11 @@ impl Launch {
             ..self.program(&paths, &paused)
         };
         let mut result = program.prepare().spawn();
-        if result == Err((Step::Exec, Errno::ENOEXEC))
+        if result == Err((SpawnStep::Exec, Errno::ENOEXEC))
             && let Some(script) = executable.as_plain_script()
         {
             let args = [&[c"/bin/sh".into(), script], &self.command[1..]].concat();
-            result = Program { paths: &args[..1], args: &args, ..program }.prepare().spawn();
+            result = Invocation { paths: &args[..1], args: &args, ..program }.prepare().spawn();
         }
         if let Some((sharing, paused)) = self.sharing.as_ref().zip(paused.take()) {
             sharing.attend(paused);
@@ -113,28 +113,28 @@ impl Launch {
         &'a self,
         paths: &'a [CString],
         paused: &'a Cell<Option<PausedCalls>>,
-    ) -> Program<'a> {
-        Program {
+    ) -> Invocation<'a> {
+        Invocation {
             paths,
             args: &self.command,
             user: self.user.as_ref().and_then(|user| user.credentials.as_ref()),
             directory: self.directory.as_deref(),
             pause_calls: self.sharing.as_ref().map(|_| paused),
-            ..Program::default()
+            ..Invocation::default()
         }
     }
 
-    fn explain(&self, (step, errno): (Step, Errno)) -> Error {
+    fn explain(&self, (step, errno): (SpawnStep, Errno)) -> Error {
         let executable = self.executable();
         match step {
-            Step::Filter => cannot_filter(errno),
-            Step::Exec => executable.explain(errno),
-            Step::Fork if errno == Errno::EAGAIN => {
+            SpawnStep::Filter => cannot_filter(errno),
+            SpawnStep::Exec => executable.explain(errno),
+            SpawnStep::Fork if errno == Errno::EAGAIN => {
                 Error::failed("cannot start a process: the limit on processes is reached")
             }
-            Step::Fork => Error::os("cannot start a process", errno),
-            Step::User => Error::os("cannot change to the --user", errno),
-            Step::Directory => {
+            SpawnStep::Fork => Error::os("cannot start a process", errno),
+            SpawnStep::User => Error::os("cannot change to the --user", errno),
+            SpawnStep::Directory => {
                 let directory = text::show(executable.directory.unwrap_or(Path::new("")));
                 Error::os(format!("cannot change to the directory {directory}"), errno)
             }

@@ -10,11 +10,11 @@ use crate::core::Named;
 use crate::core::Role;
 use crate::error::{Error, Kind, Result};
 use crate::inspect::ports::{listeners_on, sockets_of};
-use crate::inspect::process::{Identity, Process, check_room_to_search};
+use crate::inspect::process::{PidOwner, Process, check_room_to_search};
 use crate::inspect::procfs;
 use crate::inspect::program::is_shell;
 use crate::inspect::tree::{self, ancestors, children_of};
-use crate::pidfile::{Files, Found, Generation, Lookup, RecordFile};
+use crate::pidfile::{Files, Generation, Liveness, Lookup, RecordFile};
 use crate::sys::kill;
 use crate::text;
 
@@ -72,7 +72,7 @@ impl Selection {
         let Lookup { found, files } = Lookup::new(path, about_to_replace)?;
         let name = text::show(path);
         let why = match found {
-            Found::Running(processes) => {
+            Liveness::Running(processes) => {
                 let mut targets = resolve(processes);
                 targets.sort_by_key(|target| files.generation(target.process.pid()));
                 let pids: Vec<_> = targets.iter().map(|target| target.process.pid()).collect();
@@ -81,9 +81,9 @@ impl Selection {
                 }
                 return Ok(Self { targets, pid_file: Some(files), ..Self::default() });
             }
-            Found::Stale(why) => format!("the pid file {name} is stale, as {why}"),
-            Found::Absent(None) => format!("there is no pid file {name}"),
-            Found::Absent(Some(verdict)) => {
+            Liveness::Stale(why) => format!("the pid file {name} is stale, as {why}"),
+            Liveness::Absent(None) => format!("there is no pid file {name}"),
+            Liveness::Absent(Some(verdict)) => {
                 format!("there is no pid file {name} (last run: {verdict})")
             }
         };
@@ -118,13 +118,13 @@ fn by_pid(pid: Pid) -> Result<Option<Process>> {
     match Process::identify(pid)
         .map_err(|error| Error::os(format!("cannot look at pid {pid}"), error))?
     {
-        Identity::Process(process) => Ok(Some(*process)),
-        Identity::Nothing => Ok(None),
-        Identity::Thread => {
+        PidOwner::Process(process) => Ok(Some(*process)),
+        PidOwner::Nothing => Ok(None),
+        PidOwner::Thread => {
             let owner = procfs::status(pid).map_or(0, |status| status.tgid);
             refuse(format!("a thread of process {owner}"))
         }
-        Identity::KernelThread => refuse("a kernel thread".into()),
+        PidOwner::KernelThread => refuse("a kernel thread".into()),
     }
 }
 

@@ -18,13 +18,13 @@ pub struct Terminal {
     /// The service's process group.
     group: Pid,
     /// Who last sent the service a signal that suspends.
-    cause: Cause,
+    cause: Suspender,
     /// Only where there is a terminal.
     probe: Option<TerminalProbe>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Cause {
+enum Suspender {
     Kernel,
     /// We passed on a Ctrl+Z.
     Key,
@@ -39,7 +39,7 @@ impl Terminal {
     }
 
     pub fn new(group: Pid, probe: Option<TerminalProbe>) -> Self {
-        Self { group, cause: Cause::Kernel, probe }
+        Self { group, cause: Suspender::Kernel, probe }
     }
 
     /// Call this after every SIGCHLD.
@@ -53,9 +53,9 @@ impl Terminal {
 
     pub fn note_relayed(&mut self, signal: Signal, from_terminal: bool) {
         match signal {
-            Signal::TSTP if from_terminal => self.cause = Cause::Key,
+            Signal::TSTP if from_terminal => self.cause = Suspender::Key,
             Signal::TSTP | Signal::TTIN | Signal::TTOU | Signal::STOP => {
-                self.cause = Cause::Relay(signal)
+                self.cause = Suspender::Relay(signal)
             }
             _ => {}
         }
@@ -64,8 +64,8 @@ impl Terminal {
     /// A child of ours was suspended by `signal`. True if it has been continued. While `stopping`,
     /// lameduck never suspends itself, or it would miss the deadline.
     pub fn suspended(&mut self, signal: Signal, stopping: bool) -> bool {
-        let cause = std::mem::replace(&mut self.cause, Cause::Kernel);
-        let Some(foreground) = foreground().filter(|_| cause != Cause::Relay(signal)) else {
+        let cause = std::mem::replace(&mut self.cause, Suspender::Kernel);
+        let Some(foreground) = foreground().filter(|_| cause != Suspender::Relay(signal)) else {
             return false;
         };
         let wants_terminal = matches!(signal, Signal::TTIN | Signal::TTOU);
@@ -75,7 +75,7 @@ impl Terminal {
         } else if wants_terminal {
             // We are a background job: wait for `fg`, and let the service ask again.
             !stopping && signals::suspend(Signal::TTIN)
-        } else if cause == Cause::Key || had_terminal {
+        } else if cause == Suspender::Key || had_terminal {
             if !stopping {
                 self.take_back();
                 signals::suspend(Signal::TSTP);

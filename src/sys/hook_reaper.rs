@@ -18,7 +18,7 @@ use nix::sys::wait::{WaitPidFlag, waitpid};
 use nix::unistd::{self, Pid};
 
 use super::process::{Reaped, Status, fork_helper, is_child, reap};
-use super::spawn::{Prepared, Program};
+use super::spawn::{Invocation, Prepared};
 use super::{fd, kill, signals};
 use crate::signal::{Signal, SignalSet};
 
@@ -35,7 +35,7 @@ pub enum News {
 
 impl HookReaper {
     /// Starts `hook` with its output on our stderr, or nowhere if `silent`.
-    pub fn start(hook: &Program, silent: bool) -> io::Result<Self> {
+    pub fn start(hook: &Invocation, silent: bool) -> io::Result<Self> {
         let (link, reaper_link) = UnixStream::pair()?;
         let mut hook = hook.prepare();
         let mut life = || {

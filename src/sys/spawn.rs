@@ -23,7 +23,7 @@ pub type Environment = Vec<Cow<'static, CStr>>;
 
 /// A program and the state that it starts in. It leads a new process group.
 #[derive(Default)]
-pub struct Program<'a> {
+pub struct Invocation<'a> {
     /// Where the program may be, tried in order as a shell would.
     pub paths: &'a [CString],
     pub args: &'a [CString],
@@ -56,7 +56,7 @@ pub struct Credentials {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step {
+pub enum SpawnStep {
     Fork,
     Filter,
     User,
@@ -66,16 +66,16 @@ pub enum Step {
 
 /// A program with everything allocated that starting it needs.
 pub struct Prepared<'a> {
-    program: &'a Program<'a>,
+    program: &'a Invocation<'a>,
     argv: Vec<*const c_char>,
     envp: Vec<*const c_char>,
     pid_entries: Vec<[u8; PID_ENTRY_BYTES]>,
     stack: Vec<u128>,
     parent: Pid,
-    failure: Option<(Step, Errno)>,
+    failure: Option<(SpawnStep, Errno)>,
 }
 
-impl Program<'_> {
+impl Invocation<'_> {
     pub fn prepare(&self) -> Prepared<'_> {
         let args = self.args.iter().map(|arg| arg.as_ptr());
         let mut envp = vec![ptr::null(); self.env.len() + self.pid_variables.len() + 1];
@@ -96,15 +96,15 @@ impl Program<'_> {
 
 impl Prepared<'_> {
     /// Returns once the program runs, or has failed to. All signals must be blocked.
-    pub fn spawn(&mut self) -> Result<Pid, (Step, Errno)> {
+    pub fn spawn(&mut self) -> Result<Pid, (SpawnStep, Errno)> {
         extern "C" fn child(this: *mut c_void) -> c_int {
             // SAFETY: `spawn` passed itself, and is suspended until we exec or return.
             let this = unsafe { &mut *this.cast::<Prepared>() };
             this.failure = this.exec().err();
             // Only an emulator, whose child has memory of its own, lets these codes be seen.
             match this.failure {
-                Some((Step::Exec, Errno::ENOENT)) => 127,
-                Some((Step::Exec, _)) => 126,
+                Some((SpawnStep::Exec, Errno::ENOENT)) => 127,
+                Some((SpawnStep::Exec, _)) => 126,
                 Some(_) | None => 125,
             }
         }
@@ -114,7 +114,7 @@ impl Prepared<'_> {
         let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD | files;
         // SAFETY: the stack is aligned and ours, and CLONE_VFORK keeps `self` to the child.
         let pid = unsafe { libc::clone(child, top.cast(), flags, ptr::from_mut(self).cast()) };
-        let pid = Pid::from_raw(Errno::result(pid).map_err(|errno| (Step::Fork, errno))?);
+        let pid = Pid::from_raw(Errno::result(pid).map_err(|errno| (SpawnStep::Fork, errno))?);
         let Some(failure) = self.failure.take() else {
             return Ok(pid);
         };
@@ -122,32 +122,32 @@ impl Prepared<'_> {
         Err(failure)
     }
 
-    fn exec(&mut self) -> Result<Infallible, (Step, Errno)> {
+    fn exec(&mut self) -> Result<Infallible, (SpawnStep, Errno)> {
         let program = self.program;
         let at = |step| move |errno| (step, errno);
         match program.new_session {
             true => unistd::setsid().map(drop),
             false => unistd::setpgid(Pid::from_raw(0), Pid::from_raw(0)),
         }
-        .map_err(at(Step::Fork))?;
+        .map_err(at(SpawnStep::Fork))?;
         if let Some(probe_link) = program.probe_link {
             probe_link.call();
         }
         // Before the change of user, root needs no `no_new_privs` for it.
         if let Some(slot) = program.pause_calls {
-            slot.set(Some(PausedCalls::install().map_err(at(Step::Filter))?));
+            slot.set(Some(PausedCalls::install().map_err(at(SpawnStep::Filter))?));
         }
         if let Some(user) = program.user {
-            become_user(user).map_err(at(Step::User))?;
+            become_user(user).map_err(at(SpawnStep::User))?;
         }
         if let Some(directory) = program.directory {
-            unistd::chdir(directory).map_err(at(Step::Directory))?;
+            unistd::chdir(directory).map_err(at(SpawnStep::Directory))?;
         }
         // A change of user clears the death signal, and none is sent for a parent already dead.
         if let Some(signal) = program.death_signal {
             let _ = process::set_death_signal(signal);
             if Pid::parent() != self.parent {
-                return Err((Step::Fork, Errno::ESRCH));
+                return Err((SpawnStep::Fork, Errno::ESRCH));
             }
         }
         let slots = self.envp.iter_mut().skip(program.env.len());
@@ -173,10 +173,10 @@ impl Prepared<'_> {
             match Errno::last() {
                 Errno::ENOENT | Errno::ENOTDIR => {}
                 Errno::EACCES => cause = Errno::EACCES,
-                other => return Err((Step::Exec, other)),
+                other => return Err((SpawnStep::Exec, other)),
             }
         }
-        Err((Step::Exec, cause))
+        Err((SpawnStep::Exec, cause))
     }
 }
 

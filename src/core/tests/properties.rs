@@ -185,7 +185,7 @@ fn each_verdict_matches_what_happened() {
         verdicts.all(|verdict| match record.fate {
             None => false,
             Some((_, Status::Killed(signal))) => {
-                let is_ours = verdict.killer == Some(Killer::Lameduck);
+                let is_ours = verdict.killer == Some(KilledBy::Lameduck);
                 verdict.signal == Some(signal)
                     && verdict.ending != Ending::Graceful
                     && is_ours == was_killed

@@ -41,7 +41,7 @@ fn a_server_behind_a_script_stands_in_for_it() {
     let killed = verdict(&behind(Program::Script), true, &deaths);
     assert_eq!(
         (killed.ending, killed.killer, killed.exit_code),
-        (Ending::Killed, Some(Killer::Other), Some(137))
+        (Ending::Killed, Some(KilledBy::Other), Some(137))
     );
     let hidden = verdict(
         &behind(Program::Script),
@@ -81,9 +81,9 @@ fn a_followed_daemons_end_is_the_services() {
 fn the_oom_killer_is_blamed_only_for_its_own_victim_and_nobody_without_a_count() {
     let killer =
         |status, oom| verdict(&behind(Program::Script)[..1], true, &[(10, status, oom)]).killer;
-    assert_eq!(killer(Killed(Signal::KILL), Some(true)), Some(Killer::Oom));
-    assert_eq!(killer(Killed(Signal::KILL), Some(false)), Some(Killer::Other));
+    assert_eq!(killer(Killed(Signal::KILL), Some(true)), Some(KilledBy::Oom));
+    assert_eq!(killer(Killed(Signal::KILL), Some(false)), Some(KilledBy::Other));
     assert_eq!(killer(Killed(Signal::KILL), None), None);
-    assert_eq!(killer(Exited(137), Some(true)), Some(Killer::Oom));
+    assert_eq!(killer(Exited(137), Some(true)), Some(KilledBy::Oom));
     assert_eq!(killer(Exited(137), Some(false)), None);
 }

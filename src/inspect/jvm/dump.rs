@@ -23,14 +23,14 @@ pub struct Stack<'a> {
 
 /// The answer to `threaddump`.
 #[derive(Debug, Default)]
-pub struct Dump<'a> {
+pub struct ThreadDump<'a> {
     /// In the order in which they were started.
     pub stacks: Vec<Stack<'a>>,
     /// The JDK is 19 or later.
     pub knows_virtual_threads: bool,
 }
 
-impl<'a> Dump<'a> {
+impl<'a> ThreadDump<'a> {
     /// `None` unless the text is a whole dump.
     pub fn parse(text: &'a str) -> Option<Self> {
         let (threads, deadlocks) = text.rsplit_once("\nJNI global ref")?;

@@ -10,7 +10,7 @@ mod tests;
 use std::io;
 use std::time::Duration;
 
-use dump::{Dump, Stack};
+use dump::{Stack, ThreadDump};
 
 use super::threads::is_jvm_housekeeping;
 use crate::core::{Member, Named, Thread};
@@ -21,7 +21,7 @@ use crate::text;
 const LONGEST: usize = 200;
 
 /// Puts a question to a process. `None` if it is no HotSpot JVM.
-pub(crate) type Ask = fn(&Member, &Question) -> Option<io::Result<Answer>>;
+pub(crate) type AskJvm = fn(&Member, &Question) -> Option<io::Result<JvmAnswer>>;
 
 pub(crate) struct Question<'a> {
     pub patience: Duration,
@@ -29,7 +29,7 @@ pub(crate) struct Question<'a> {
     pub wants_virtual: &'a dyn Fn(&PlatformThreads) -> bool,
 }
 
-pub(crate) struct Answer {
+pub(crate) struct JvmAnswer {
     pub threads: Vec<JavaThread>,
     /// The kernel's numbers for the threads that virtual ones run on.
     pub carriers: Vec<i32>,
@@ -80,12 +80,12 @@ pub(crate) fn unknown(jvm: &Member, error: &io::Error) -> String {
 }
 
 /// The answer to `threaddump`, which has no virtual threads.
-pub struct PlatformThreads<'a>(Dump<'a>);
+pub struct PlatformThreads<'a>(ThreadDump<'a>);
 
 impl<'a> PlatformThreads<'a> {
     /// `None` unless the text is a whole dump.
     pub fn parse(text: &'a str) -> Option<Self> {
-        Dump::parse(text).map(Self)
+        ThreadDump::parse(text).map(Self)
     }
 
     pub fn may_lack_virtual_threads(&self) -> bool {

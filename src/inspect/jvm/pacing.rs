@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
-use super::{Answer, JavaThread};
+use super::{JavaThread, JvmAnswer};
 use crate::core::Time;
 use crate::inspect::{procfs, threads};
 use crate::sys::clock::cpu_time_of;
@@ -33,7 +33,7 @@ pub struct Pace {
     answered: Time,
     cost: Duration,
     rest: Duration,
-    watches: Vec<Watch>,
+    watches: Vec<JobThreads>,
     /// The JVM's CPU time, and when that was read.
     cpu: (Duration, Time),
     is_computing: bool,
@@ -45,7 +45,7 @@ pub struct Pace {
 }
 
 /// The thread of a job, or every thread that a virtual job may run on.
-struct Watch {
+struct JobThreads {
     threads: Vec<Pid>,
     is_virtual: bool,
     count: Option<Count>,
@@ -68,7 +68,7 @@ impl Pace {
     /// After an `answer` that showed these `jobs`.
     pub fn after(
         jvm: Pid,
-        (answer, jobs): (&Answer, &[&JavaThread]),
+        (answer, jobs): (&JvmAnswer, &[&JavaThread]),
         earlier: Option<Self>,
         now: Time,
     ) -> Self {
@@ -78,7 +78,9 @@ impl Pace {
         let watches: Vec<_> = platform
             .map(|thread| (vec![thread], false))
             .chain(has_virtual.then(|| (answer.carriers.clone(), true)))
-            .map(|(threads, is_virtual)| Watch::new(jvm, &threads, is_virtual, &earlier.watches))
+            .map(|(threads, is_virtual)| {
+                JobThreads::new(jvm, &threads, is_virtual, &earlier.watches)
+            })
             .collect();
         let rest = (answer.pause * REST_PER_PAUSE).max(answer.cost * REST_PER_COST);
         Self {
@@ -141,7 +143,7 @@ impl Pace {
     }
 }
 
-impl Watch {
+impl JobThreads {
     /// The job may have ended since the JVM saw it. It has not if its thread has kept its count from
     /// `before` the question, and a thread that still runs has yet to go to sleep.
     fn new(jvm: Pid, threads: &[i32], is_virtual: bool, before: &[Self]) -> Self {
@@ -216,7 +218,7 @@ mod tests {
             let job =
                 JavaThread { native_id: (!is_virtual).then_some(id), ..JavaThread::default() };
             let (threads, carriers) = (Vec::new(), vec![id]);
-            let answer = Answer { threads, carriers, gap: None, cost: PAUSE, pause: PAUSE };
+            let answer = JvmAnswer { threads, carriers, gap: None, cost: PAUSE, pause: PAUSE };
             // As if the answers so far had cost the same.
             let earlier = earlier.unwrap_or_else(|| Pace::estimate(self.pid(), now));
             let earlier = Pace { cost: PAUSE, rest: SECOND, ..earlier };
@@ -276,8 +278,9 @@ mod tests {
     #[test]
     fn a_number_that_is_no_thread_of_the_jvm_proves_nothing() {
         let job = Job::start();
-        let watch =
-            |before: &[Watch]| Watch::new(Pid::this(), &[job.pid().as_raw()], false, before);
+        let watch = |before: &[JobThreads]| {
+            JobThreads::new(Pid::this(), &[job.pid().as_raw()], false, before)
+        };
         assert!(!watch(&[watch(&[])]).is_proof);
     }
 }

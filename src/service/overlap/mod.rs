@@ -21,4 +21,4 @@ pub use leaving::Leaving;
 pub use obstacles::cannot_filter;
 pub use previous::{Previous, check_kernel, locks};
 pub use sharing::Sharing;
-pub use steering::{Group, mark_as_check};
+pub use steering::{ListenerGroup, mark_as_check};

@@ -20,7 +20,7 @@ use socket2::{Domain, Socket, Type};
 
 use super::obstacles::explain_no_copy;
 use super::previous::{Listener, Previous};
-use super::steering::Group;
+use super::steering::ListenerGroup;
 use crate::error::describe;
 use crate::inspect::network::Network;
 use crate::inspect::procfs;
@@ -34,7 +34,7 @@ const LAST_PORT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Sharing {
-    state: Mutex<State>,
+    state: Mutex<Listeners>,
     calls: OnceLock<PausedCalls>,
     /// No process is left under the filter, and its descriptor stays readable.
     is_over: AtomicBool,
@@ -42,14 +42,14 @@ pub struct Sharing {
 }
 
 #[derive(Default)]
-struct State {
+struct Listeners {
     /// The old generation's listeners that are still open, by inode.
     old: BTreeMap<u64, Listener>,
     /// The inodes of the sockets that have SO_REUSEPORT only from us.
     lent: BTreeSet<u64>,
     /// The inodes of our listeners in `groups`.
     joined: BTreeSet<u64>,
-    groups: Vec<Group>,
+    groups: Vec<ListenerGroup>,
     /// Every port that we have listened on.
     ports: BTreeSet<u16>,
     first_ready: Option<Instant>,
@@ -124,7 +124,8 @@ impl Sharing {
         if let Some(port) = state.missing_port().filter(|_| waited < LAST_PORT_PATIENCE) {
             return Err(io::Error::other(format!("it does not listen on port {port} yet")));
         }
-        let result = state.groups.iter().try_for_each(Group::switch).and_then(|()| commit());
+        let result =
+            state.groups.iter().try_for_each(ListenerGroup::switch).and_then(|()| commit());
         match result {
             Ok(()) => state.has_switched = true,
             Err(_) => state.groups.iter().for_each(|group| drop(group.keep_clients_on_old())),
@@ -133,7 +134,7 @@ impl Sharing {
     }
 
     /// The groups in which this generation has several listeners, of which one gets everything.
-    pub fn uneven_groups(&self) -> Vec<Group> {
+    pub fn uneven_groups(&self) -> Vec<ListenerGroup> {
         let state = self.lock();
         if state.joined.len() > state.groups.len() { state.groups.clone() } else { Vec::new() }
     }
@@ -143,12 +144,12 @@ impl Sharing {
         self.lock().obstacle.clone()
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
+    fn lock(&self) -> MutexGuard<'_, Listeners> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl State {
+impl Listeners {
     /// A port of the old generation that we lack. A count decides, since some are picked at random.
     fn missing_port(&self) -> Option<u16> {
         let old: BTreeSet<_> = self.old.values().map(|listener| listener.address.port()).collect();
@@ -239,7 +240,7 @@ impl State {
     /// Has the program in place before the first new listener on `address` can get a connection.
     fn steer(&mut self, socket: &Socket, address: SocketAddr, old: usize) -> io::Result<()> {
         if self.groups.iter().all(|group| group.address != address) {
-            let group = Group {
+            let group = ListenerGroup {
                 address,
                 only_v6: address.is_ipv6() && socket.only_v6()?,
                 // An MPTCP socket does not say.

@@ -28,7 +28,7 @@ const BPF_A: u32 = 0x10;
 
 /// An address that two generations share, with all else that the kernel groups listeners by.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Group {
+pub struct ListenerGroup {
     pub address: SocketAddr,
     pub only_v6: bool,
     pub device: Option<Vec<u8>>,
@@ -37,7 +37,7 @@ pub struct Group {
     pub old: u32,
 }
 
-impl Group {
+impl ListenerGroup {
     /// Sends clients to the old generation, and only the readiness check to the new.
     pub fn keep_clients_on_old(&self) -> io::Result<()> {
         let load = |size, at: i32| instruction(BPF_LD | size | BPF_ABS, at.cast_unsigned());

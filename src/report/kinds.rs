@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::core::{Announcement, Named, Progress, Sample, Verdict};
 
-pub enum Event<'a> {
+pub enum Report<'a> {
     Stopping(&'a Announcement),
     Progress(&'a Progress),
     Verdict(&'a Verdict),
@@ -15,7 +15,7 @@ pub enum Event<'a> {
         main: &'a Named,
         ready: bool,
     },
-    Status(&'a Status),
+    Status(&'a StatusReport),
     /// A start or an end with its time, for the log of a detached wrapper.
     Dated(&'a str),
     Note(&'a str),
@@ -24,8 +24,8 @@ pub enum Event<'a> {
     Log(log::Level, &'a str),
 }
 
-pub struct Status {
-    pub state: State,
+pub struct StatusReport {
+    pub state: ServiceState,
     /// One line that says it all.
     pub summary: String,
     pub main: Option<Named>,
@@ -37,14 +37,14 @@ pub struct Status {
 /// The values are LSB's exit codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
+pub enum ServiceState {
     Running = 0,
     Dead = 1,
     Stopped = 3,
     Unknown = 4,
 }
 
-impl Event<'_> {
+impl Report<'_> {
     pub(super) fn outlives_quiet(&self) -> bool {
         match self {
             Self::Warning(_) | Self::Error(_) | Self::Dated(_) => true,

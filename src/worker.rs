@@ -24,6 +24,11 @@ pub fn contain_panics(report: fn(&str)) {
     }));
 }
 
+/// A panic never unwinds, so no lock is ever poisoned.
+pub fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 pub fn is_loop_thread() -> bool {
     nix::unistd::gettid() == nix::unistd::getpid()
 }
@@ -104,6 +109,6 @@ impl Worker {
     }
 
     fn lock(&self) -> MutexGuard<'_, Queue> {
-        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.0)
     }
 }

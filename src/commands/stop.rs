@@ -106,7 +106,7 @@ pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
     }
     let (processes, heads): (Vec<_>, _) =
         targets.into_iter().map(|target| (target.process, target.head)).unzip();
-    let end = runtime::stop((Members::new(processes), heads), links, settings, &mut |milestone| {
+    let end = runtime::stop(Members::new(processes), heads, links, settings, &mut |milestone| {
         if matches!(milestone, Milestone::Concluded(verdict) if verdict.ending != Ending::Failed) {
             pid_file.iter().for_each(|files| files.remove(false));
         }

@@ -9,8 +9,8 @@ use nix::unistd::Pid;
 
 use super::event::Death;
 use super::member::{Member, Program, Role, Tree};
+use super::sample::Named;
 use super::verdict::Crash;
-use crate::core::Named;
 use crate::signal::{Signal, SignalSet};
 use crate::sys::process::Status;
 

@@ -69,8 +69,10 @@ impl Reporter {
     /// Takes in a sample, and returns it as a progress line if it is worth one.
     pub fn sampled(
         &mut self,
-        (mut sample, cost): (Sample, Duration),
-        (stage, deadline): (Stage, Option<Time>),
+        mut sample: Sample,
+        cost: Duration,
+        stage: Stage,
+        deadline: Option<Time>,
         now: Time,
     ) -> Option<Action> {
         let step =

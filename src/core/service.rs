@@ -5,10 +5,10 @@ use nix::unistd::Pid;
 use super::action::Action;
 use super::fates::Fates;
 use super::member::{Member, Role, Tree};
+use super::sample::Named;
 use super::schedule::{Rest, Schedule};
 use super::timing::Time;
 use super::wrappers::Wrapper;
-use crate::core::Named;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
@@ -42,18 +42,16 @@ pub struct Context<'a> {
 
 impl Service {
     pub fn new(side: Side, tree: Tree, heads: Vec<Named>, wrappers: Vec<Wrapper>) -> Self {
-        let (fates, surveys, is_listing, exited_scripts) = Default::default();
-        let has_children = side == Side::Wrapper;
         Self {
             side,
             tree,
             heads,
             wrappers,
-            fates,
-            surveys,
-            is_listing,
-            exited_scripts,
-            has_children,
+            fates: Fates::default(),
+            surveys: Schedule::default(),
+            is_listing: false,
+            exited_scripts: Vec::new(),
+            has_children: side == Side::Wrapper,
         }
     }
 

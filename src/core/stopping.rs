@@ -73,7 +73,8 @@ impl Stopping {
 
     pub fn sampled(&mut self, sample: Sample, cost: Duration, cx: &mut Context) {
         self.shutdown.estimate_dump(&sample, cost, cx.now);
-        let line = self.reporter.sampled((sample, cost), self.countdown(cx), cx.now);
+        let (stage, deadline) = self.countdown(cx);
+        let line = self.reporter.sampled(sample, cost, stage, deadline, cx.now);
         if let Some(AtZero::WaitOn(platform)) =
             self.shutdown.deadline.map(|deadline| deadline.at_zero)
             && std::mem::take(&mut self.warns_of_platform)

@@ -38,21 +38,19 @@ pub struct Wrapper {
 
 impl Wrapper {
     pub fn new(pid: Pid, has_journal: bool, may_hold_back: bool) -> Self {
-        let (plan, stage, deadline, done, told, verdict, status, has_refused, is_taken_over) =
-            Default::default();
         Self {
             pid,
             has_journal,
             may_hold_back,
-            plan,
-            stage,
-            deadline,
-            done,
-            told,
-            verdict,
-            status,
-            has_refused,
-            is_taken_over,
+            plan: None,
+            stage: None,
+            deadline: None,
+            done: Vec::new(),
+            told: Vec::new(),
+            verdict: None,
+            status: None,
+            has_refused: false,
+            is_taken_over: false,
         }
     }
 

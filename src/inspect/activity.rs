@@ -2,6 +2,7 @@
 
 use nix::unistd::Pid;
 
+use super::proc_status::ProcStatus;
 use super::process::Process;
 use super::procfs;
 use crate::signal::{Signal, SignalSet};
@@ -56,7 +57,7 @@ pub fn pulse(process: &Process) -> Option<Pulse> {
 }
 
 /// Read the `state` first: a process that sleeps has been through every signal sent before.
-pub fn pulse_of(state: char, status: &procfs::ProcStatus) -> Pulse {
+pub fn pulse_of(state: char, status: &ProcStatus) -> Pulse {
     let has_pending = status.pending.is_some_and(|pending| pending.union(NOISE) != NOISE);
     // A signal goes to the first thread, unless that blocks it.
     let would_wake = status.blocked.is_some_and(|blocked| !blocked.contains(Signal::TERM));
@@ -85,12 +86,11 @@ pub fn waits_for_child(shell: &Process) -> bool {
 
 /// The kernel function that a process sleeps in.
 pub fn sleeps_in(pid: Pid) -> String {
-    String::from_utf8_lossy(&procfs::read(format!("/proc/{pid}/wchan")).unwrap_or_default()).into()
+    procfs::read(format!("/proc/{pid}/wchan")).unwrap_or_default()
 }
 
 /// The number on the line "`name`: N" of one of a process's files.
 pub fn counter(pid: Pid, file: &str, name: &str) -> Option<u64> {
-    let content = procfs::as_its_user(pid, || procfs::read(format!("/proc/{pid}/{file}"))).ok()?;
-    let content = String::from_utf8_lossy(&content);
+    let content = procfs::read_of(pid, file).ok()?;
     content.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':')?.trim().parse().ok())
 }

@@ -45,8 +45,20 @@ pub fn classify(socket: &Socket, silence_ms: u64) -> Class {
     }
 }
 
-/// The first of the `ties` whose pingpong bit is clear.
-pub fn first_owing(ties: Vec<Socket>, network: Network) -> Option<Socket> {
+/// One of the `sockets` that is busy. The table with the pingpong bits is read only for a tie.
+pub fn first_busy(
+    sockets: Vec<Socket>,
+    network: Network,
+    classify: impl Fn(&Socket) -> Class,
+) -> Option<Socket> {
+    let mut ties = Vec::new();
+    for socket in sockets {
+        match classify(&socket) {
+            Class::Busy => return Some(socket),
+            Class::IdleIfPingpong => ties.push(socket),
+            Class::Idle => {}
+        }
+    }
     ties.first()?;
     let prompt = network.table().unwrap_or_default().into_iter();
     let prompt = prompt.filter(|socket| socket.pingpong == Some(true));

@@ -67,7 +67,8 @@ impl Jobs {
             self.busy_jvms = members.iter().filter_map(unasked).collect();
         }
         if self.retry_at.take_if(|at| *at <= now()).is_some() {
-            (self.silent_jvms, self.witness) = Default::default();
+            self.silent_jvms.clear();
+            self.witness = None;
         }
         self.witness.take_if(|(pid, thread)| threads::is_at_rest(*pid, thread.id).unwrap_or(true));
         self.busy_jvms.retain(|jvm| members.iter().any(|member| member.pid == jvm.pid));
@@ -141,7 +142,7 @@ impl Jobs {
             None if answer.gap.is_some() => "virtual threads that cannot be seen".into(),
             None => return,
         };
-        let pace = Pace::after(member.pid, (answer, &jobs), earlier.map(|jvm| jvm.pace), now());
+        let pace = Pace::after(member.pid, answer, &jobs, earlier.map(|jvm| jvm.pace), now());
         self.busy_jvms.push(BusyJvm { pid: member.pid, holder: Some(holder), pace });
     }
 

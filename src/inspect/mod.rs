@@ -17,6 +17,7 @@ pub(crate) mod oom;
 mod pid_scan;
 pub(crate) mod platform;
 pub(crate) mod ports;
+pub mod proc_status;
 pub(crate) mod process;
 pub(crate) mod procfs;
 pub(crate) mod program;

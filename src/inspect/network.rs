@@ -63,22 +63,21 @@ impl Network {
         match self.read("tcp6") {
             // The kernel has no IPv6.
             Err(error) if procfs::is_gone(&error) => {}
-            more => text.extend(more?),
+            more => text += &more?,
         }
-        Ok(tcp_table::parse(&String::from_utf8_lossy(&text)))
+        Ok(tcp_table::parse(&text))
     }
 
     /// How many connections have come in, on any port.
     pub fn arrivals(self) -> Option<u64> {
         let text = self.read("snmp").ok()?;
-        let text = String::from_utf8_lossy(&text);
         let mut lines = text.lines().filter_map(|line| line.strip_prefix("Tcp:"));
         let mut counters = lines.next()?.split(' ').zip(lines.next()?.split(' '));
         counters.find(|(name, _)| *name == "PassiveOpens")?.1.parse().ok()
     }
 
     /// A file of `/proc/net`.
-    pub(super) fn read(self, name: &str) -> io::Result<Vec<u8>> {
+    pub(super) fn read(self, name: &str) -> io::Result<String> {
         procfs::read(match self {
             Self::Ours => format!("/proc/net/{name}"),
             Self::Of(pid) => format!("/proc/{pid}/net/{name}"),

@@ -32,7 +32,6 @@ impl Oom {
     /// Counts in our memory cgroup if that can be read, else on the whole machine.
     pub fn in_our_group() -> Self {
         let groups = procfs::read_now("/proc/self/cgroup").unwrap_or_default();
-        let groups = String::from_utf8_lossy(&groups);
         let path_in = |controller: &str| {
             let mut rows =
                 groups.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
@@ -115,6 +114,5 @@ fn alarm(path: &str) -> Option<(File, PollFlags)> {
 
 fn count_in(path: &str) -> Option<u64> {
     let content = procfs::read_now(path).ok()?;
-    let content = String::from_utf8_lossy(&content);
     content.lines().find_map(|line| line.strip_prefix("oom_kill ")?.parse().ok())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::net::{Ipv6Addr, SocketAddr};
+use std::os::fd::RawFd;
 
 use nix::errno::Errno;
 use nix::unistd::Pid;
@@ -127,7 +128,7 @@ pub fn held_by(pids: &[Pid], mut wanted: BTreeSet<u64>) -> (BTreeSet<u64>, io::R
 
 fn lowest_ephemeral_port() -> Option<u16> {
     let range = procfs::read("/proc/sys/net/ipv4/ip_local_port_range").ok()?;
-    String::from_utf8_lossy(&range).split_ascii_whitespace().next()?.parse().ok()
+    range.split_ascii_whitespace().next()?.parse().ok()
 }
 
 fn accepts(listener: SocketAddr, local: SocketAddr) -> bool {
@@ -140,8 +141,22 @@ pub fn sockets_of(pid: Pid, mut visit: impl FnMut(u64) -> bool) -> io::Result<()
     procfs::descriptors(pid, |_, target| socket_inode(target).is_none_or(&mut visit))
 }
 
+/// Each socket's descriptor and inode. A process that has gone has none.
+pub fn socket_descriptors(pid: Pid) -> io::Result<Vec<(RawFd, u64)>> {
+    let mut sockets = Vec::new();
+    let search = procfs::descriptors(pid, |number, target| {
+        let number = number.to_str().and_then(|digits| digits.parse::<RawFd>().ok());
+        sockets.extend(number.zip(socket_inode(target)));
+        true
+    });
+    match search {
+        Err(error) if !procfs::is_gone(&error) => Err(error),
+        Ok(()) | Err(_) => Ok(sockets),
+    }
+}
+
 /// The inode in what the kernel calls a descriptor, if that is a socket.
-pub fn socket_inode(target: &std::ffi::OsStr) -> Option<u64> {
+fn socket_inode(target: &std::ffi::OsStr) -> Option<u64> {
     target.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
 }
 

@@ -10,8 +10,7 @@ use nix::unistd::Pid;
 use procfs_core::process::{Stat, StatFlags};
 
 use super::procfs;
-use crate::core::Named;
-use crate::core::{Member, PipeId, Role};
+use crate::core::{Member, Named, PipeId, Role};
 use crate::error::{Error, Result};
 use crate::signal::{Signal, SignalSet};
 use crate::sys::fd;

@@ -14,31 +14,12 @@ use nix::unistd::{Gid, Pid, Uid, geteuid, setfsgid, setfsuid};
 use procfs_core::FromRead;
 use procfs_core::process::Stat;
 
-use crate::signal::SignalSet;
+use super::proc_status::{self, ProcStatus};
 use crate::sys::clock::{now, uptime};
 use crate::text;
 
 /// `/proc` counts time in USER_HZ, which is 100 on x86 and Arm.
 const TICK: Duration = Duration::from_millis(10);
-
-/// What lameduck uses of `/proc/PID/status`. A field is `None` where the kernel leaves it out:
-/// gVisor has no signal masks, here or in `stat`, and no count of switches.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ProcStatus {
-    pub tgid: i32,
-    pub ruid: u32,
-    pub euid: u32,
-    pub egid: u32,
-    /// Its pid in each PID namespace, the innermost last. Empty on gVisor and before Linux 4.1.
-    pub nspid: Vec<i32>,
-    /// For the process as a whole, or for this thread.
-    pub pending: Option<SignalSet>,
-    pub blocked: Option<SignalSet>,
-    pub ignored: Option<SignalSet>,
-    pub caught: Option<SignalSet>,
-    /// How often this thread has gone to sleep.
-    pub switches: Option<u64>,
-}
 
 /// Whether `/proc` is there and shows our own PID namespace. A pid read from any other names a
 /// stranger here.
@@ -66,18 +47,27 @@ pub fn check() -> io::Result<()> {
     }
 }
 
-/// `fs::read` would ask for the size first, and then read in tiny steps: `/proc` files have none.
-pub fn read(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
-    read_with(path.as_ref(), 0)
+pub fn read(path: impl AsRef<Path>) -> io::Result<String> {
+    bytes(path, 0).map(lossy)
 }
 
 /// For the loop's thread, and for files that no stuck process can hold up. It does not even wait
 /// for something that is mounted over one.
-pub fn read_now(path: impl AsRef<Path>) -> io::Result<Vec<u8>> {
-    read_with(path.as_ref(), libc::O_NONBLOCK)
+pub fn read_now(path: impl AsRef<Path>) -> io::Result<String> {
+    bytes(path, libc::O_NONBLOCK).map(lossy)
 }
 
-fn read_with(path: &Path, flags: i32) -> io::Result<Vec<u8>> {
+/// A file in a process's directory, which only its user may be allowed to read.
+pub fn read_of(pid: Pid, name: &str) -> io::Result<String> {
+    as_its_user(pid, || read(format!("/proc/{pid}/{name}")))
+}
+
+fn lossy(content: Vec<u8>) -> String {
+    String::from_utf8_lossy(&content).into_owned()
+}
+
+/// `fs::read` would ask for the size first, and then read in tiny steps: `/proc` files have none.
+fn bytes(path: impl AsRef<Path>, flags: i32) -> io::Result<Vec<u8>> {
     let mut content = Vec::with_capacity(1024);
     File::options()
         .read(true)
@@ -90,7 +80,7 @@ fn read_with(path: &Path, flags: i32) -> io::Result<Vec<u8>> {
 
 /// The process's `stat`, with its name escaped.
 pub fn stat(pid: Pid) -> io::Result<Stat> {
-    parse_stat(&read(format!("/proc/{pid}/stat"))?)
+    parse_stat(&bytes(format!("/proc/{pid}/stat"), 0)?)
 }
 
 /// A zombie's `stat` waits for nothing, so the loop may read it.
@@ -98,7 +88,7 @@ pub fn stat_of_zombie(pid: Pid) -> Option<Stat> {
     // One who may not look into the process would be shown the exit code 0. The link tells.
     let read = || {
         std::fs::read_link(format!("/proc/{pid}/ns/pid"))?;
-        read_now(format!("/proc/{pid}/stat"))
+        bytes(format!("/proc/{pid}/stat"), libc::O_NONBLOCK)
     };
     parse_stat(&as_its_user(pid, read).ok()?).ok().filter(is_dead)
 }
@@ -122,37 +112,13 @@ pub fn is_gone(error: &io::Error) -> bool {
 }
 
 pub fn status(pid: Pid) -> io::Result<ProcStatus> {
-    parse_status(&read(format!("/proc/{pid}/status"))?).ok_or(io::ErrorKind::InvalidData.into())
-}
-
-/// procfs-core's parser refuses a file that lacks any of some twenty lines.
-pub fn parse_status(content: &[u8]) -> Option<ProcStatus> {
-    let content = String::from_utf8_lossy(content);
-    let lines: Vec<_> = content.lines().filter_map(|line| line.split_once(':')).collect();
-    // The name comes first, and gVisor does not escape a newline in it. So the last line counts.
-    let words = |key: &str| {
-        let line = lines.iter().rfind(|(name, _)| *name == key);
-        line.map_or("", |(_, value)| value).split_ascii_whitespace()
-    };
-    let id = |key, index| words(key).nth(index)?.parse::<u32>().ok();
-    let mask = |key| u64::from_str_radix(words(key).next()?, 16).ok().map(SignalSet);
-    Some(ProcStatus {
-        tgid: id("Tgid", 0)?.cast_signed(),
-        ruid: id("Uid", 0)?,
-        euid: id("Uid", 1)?,
-        egid: id("Gid", 1)?,
-        nspid: words("NSpid").filter_map(|pid| pid.parse().ok()).collect(),
-        pending: mask("SigPnd").zip(mask("ShdPnd")).map(|(own, shared)| own.union(shared)),
-        blocked: mask("SigBlk"),
-        ignored: mask("SigIgn"),
-        caught: mask("SigCgt"),
-        switches: words("voluntary_ctxt_switches").next().and_then(|count| count.parse().ok()),
-    })
+    proc_status::parse(&read(format!("/proc/{pid}/status"))?)
+        .ok_or(io::ErrorKind::InvalidData.into())
 }
 
 /// The escaped name of a process.
 pub fn name(pid: Pid) -> Option<String> {
-    let name = read_now(format!("/proc/{pid}/comm")).ok()?;
+    let name = bytes(format!("/proc/{pid}/comm"), libc::O_NONBLOCK).ok()?;
     Some(text::escape(name.strip_suffix(b"\n")?))
 }
 
@@ -199,7 +165,6 @@ pub fn lists_children() -> bool {
 /// The children of one thread.
 pub fn children(pid: Pid, thread: Pid) -> io::Result<Vec<Pid>> {
     let list = read_now(format!("/proc/{pid}/task/{thread}/children"))?;
-    let list = String::from_utf8_lossy(&list);
     Ok(list
         .split_ascii_whitespace()
         .filter_map(|word| word.parse().ok())
@@ -278,13 +243,12 @@ pub fn birth(start: u64) -> Duration {
 pub fn epoch() -> String {
     let boot = read("/proc/sys/kernel/random/boot_id").unwrap_or_default();
     let namespace = fs::read_link("/proc/self/ns/pid").unwrap_or_default();
-    format!("{} {}", text::escape(boot.trim_ascii()), text::show(namespace))
+    format!("{} {}", text::show(boot.trim()), text::show(namespace))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::signal::Signal;
 
     fn line(name: &[u8], state: char, threads: u32) -> Vec<u8> {
         let rest = format!(
@@ -300,35 +264,6 @@ mod tests {
         assert_eq!(stat.comm, r"a) Z 1 (\n\xe5");
         assert_eq!((stat.state, stat.ppid, stat.starttime), ('S', 7, 98765));
         assert_eq!((stat.sigignore, stat.sigcatch), (6, 16384));
-    }
-
-    const GVISOR_STATUS: &str = "State:\tS (sleeping)\nTgid:\t2\nPid:\t2\nPPid:\t1\n\
-        Uid:\t10\t11\t12\t13\nGid:\t20\t21\t22\t23\nGroups:\t  \nThreads:\t1\nSeccomp:\t0\n";
-
-    #[test]
-    fn a_status_without_masks_gives_the_ids_and_no_masks() {
-        let status = parse_status(format!("Name:\tapp\n{GVISOR_STATUS}").as_bytes()).unwrap();
-        assert_eq!((status.tgid, status.ruid, status.euid, status.egid), (2, 10, 11, 21));
-        assert_eq!((status.pending, status.caught, status.switches), (None, None, None));
-        assert!(status.nspid.is_empty());
-    }
-
-    #[test]
-    fn a_full_status_gives_the_masks_with_their_real_time_signals() {
-        let rest = "NSpid:\t4711\t2\nSigPnd:\t0000000000000001\nShdPnd:\t0000000000004000\n\
-            SigBlk:\t0000001000000000\nSigIgn:\t0000000000000006\nSigCgt:\t8000000000000000\n\
-            voluntary_ctxt_switches:\t7\nnonvoluntary_ctxt_switches:\t9\n";
-        let status = parse_status(format!("{GVISOR_STATUS}{rest}").as_bytes()).unwrap();
-        assert_eq!(status.pending, Some(SignalSet::of(&[Signal::HUP, Signal::TERM])));
-        assert_eq!(status.blocked, Some(SignalSet(1 << 36)));
-        assert_eq!((status.ignored, status.caught), (Some(SignalSet(6)), Some(SignalSet(1 << 63))));
-        assert_eq!((status.nspid, status.switches), (vec![4711, 2], Some(7)));
-    }
-
-    #[test]
-    fn a_name_cannot_forge_a_line_of_status() {
-        let status = parse_status(format!("Name:\t\nUid:\t0 0\n{GVISOR_STATUS}").as_bytes());
-        assert_eq!(status.unwrap().ruid, 10);
     }
 
     #[test]

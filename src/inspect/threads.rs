@@ -150,8 +150,7 @@ pub(crate) fn is_hotspot(pid: Pid) -> io::Result<bool> {
     {
         return Ok(false);
     }
-    let maps = procfs::as_its_user(pid, || procfs::read(format!("/proc/{pid}/maps")))?;
-    let maps = String::from_utf8_lossy(&maps);
+    let maps = procfs::read_of(pid, "maps")?;
     // OpenJ9 has a libjvm.so too, and answers QUIT by writing a file.
     Ok(maps.contains("/libjvm.so") && !maps.contains("/libj9"))
 }
@@ -183,8 +182,8 @@ fn begins_with_any(name: &[u8], beginnings: &[&str]) -> bool {
 
 /// Whether the thread is gone, or waits with no timeout, as an idle pool thread does.
 pub(crate) fn is_at_rest(pid: Pid, thread: Pid) -> io::Result<bool> {
-    match procfs::as_its_user(pid, || procfs::read(format!("/proc/{pid}/task/{thread}/syscall"))) {
-        Ok(line) => Ok(is_untimed_wait(&String::from_utf8_lossy(&line))),
+    match procfs::read_of(pid, &format!("task/{thread}/syscall")) {
+        Ok(line) => Ok(is_untimed_wait(&line)),
         Err(error) if procfs::is_gone(&error) && procfs::name(thread).is_none() => Ok(true),
         Err(error) => Err(error),
     }

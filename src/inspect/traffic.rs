@@ -6,7 +6,7 @@ use std::{io, mem, thread};
 
 use nix::unistd::Pid;
 
-use super::idle::{Class, classify, first_owing};
+use super::idle::{Class, classify, first_busy};
 use super::ports::{Ports, held_by};
 use super::sock_diag::{Closings, SockDiag};
 use super::socket::Socket;
@@ -120,15 +120,7 @@ impl Traffic {
         }
         let half_closed = sockets.iter().filter(|socket| socket.is_half_closed());
         self.half_closed.extend(half_closed.map(|socket| socket.inode));
-        let mut ties = Vec::new();
-        for socket in sockets {
-            match self.classify(&socket) {
-                Class::Busy => return Ok(Some(socket)),
-                Class::IdleIfPingpong => ties.push(socket),
-                Class::Idle => {}
-            }
-        }
-        Ok(first_owing(ties, self.ports.network))
+        Ok(first_busy(sockets, self.ports.network, |socket| self.classify(socket)))
     }
 
     fn classify(&self, socket: &Socket) -> Class {

@@ -69,7 +69,7 @@ impl UnixSockets {
 }
 
 fn table(network: Network) -> io::Result<Vec<Row>> {
-    let mut rows = parse(&String::from_utf8_lossy(&network.read("unix")?));
+    let mut rows = parse(&network.read("unix")?);
     // lameduck itself connects to a JVM's attach socket.
     rows.retain(|row| !row.name.starts_with("/tmp/.java_pid"));
     Ok(rows)

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::Pid;
 
-use super::file::Snapshot;
+use super::file::{Snapshot, is_same_file};
 use super::record::Record;
 use crate::core::Role;
 use crate::inspect::process::Process;
@@ -51,10 +51,8 @@ fn kept_elsewhere(wrapper: Pid, path: &Path) -> Option<String> {
     .ok()?;
     let (state, path) = (state?, fs::canonicalize(path).ok()?);
     let home = state.parent()?;
-    let id = |directory: &Path| {
-        fs::metadata(directory).ok().map(|metadata| (metadata.dev(), metadata.ino()))
-    };
-    (id(home)? != id(path.parent()?)?).then(|| copied_from(home))
+    let is_home = is_same_file(&fs::metadata(home).ok()?, &fs::metadata(path.parent()?).ok()?);
+    (!is_home).then(|| copied_from(home))
 }
 
 /// Any other process is known by its working directory: one beside ours, with the same file in it.
@@ -64,9 +62,7 @@ fn in_sibling_directory(file: &Snapshot, pid: Pid) -> Option<String> {
     let within = path.strip_prefix(home.parent()?).ok()?.iter().skip(1);
     let twin = home.join(within.collect::<PathBuf>());
     let is_twin = |twin: Snapshot| {
-        twin.content == file.content
-            && (twin.metadata.dev(), twin.metadata.ino())
-                != (file.metadata.dev(), file.metadata.ino())
+        twin.content == file.content && !is_same_file(&twin.metadata, &file.metadata)
     };
     (twin != path && Snapshot::read(&twin).ok()?.is_some_and(is_twin)).then(|| copied_from(&home))
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use nix::unistd::Pid;
 
 use crate::error::{Error, Result};
+use crate::inspect::proc_status::ProcStatus;
 use crate::inspect::procfs;
 use crate::sys::fd::lock_holder;
 use crate::text;
@@ -63,9 +64,12 @@ pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
 
 /// Whether `path` still names the open `file`.
 pub(super) fn is_at(file: &File, path: &Path) -> bool {
-    let id = |metadata: Metadata| (metadata.dev(), metadata.ino());
-    file.metadata()
-        .is_ok_and(|open| fs::symlink_metadata(path).is_ok_and(|named| id(open) == id(named)))
+    let named = fs::symlink_metadata(path);
+    file.metadata().is_ok_and(|open| named.is_ok_and(|named| is_same_file(&open, &named)))
+}
+
+pub(super) fn is_same_file(one: &Metadata, other: &Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
 }
 
 /// White space, and what editors and C programs leave: a byte order mark, a NUL, DOS's end mark.
@@ -122,17 +126,10 @@ impl Snapshot {
 
     /// Removes the file, unless it is a link or has been written again since.
     pub fn remove(&self) -> io::Result<()> {
-        let version = |metadata: &Metadata| {
-            (
-                metadata.dev(),
-                metadata.ino(),
-                metadata.len(),
-                metadata.mtime(),
-                metadata.mtime_nsec(),
-            )
-        };
-        let same = fs::symlink_metadata(&self.path)
-            .is_ok_and(|now| version(&now) == version(&self.metadata));
+        let version = |metadata: &Metadata| (metadata.len(), metadata.modified().ok());
+        let same = fs::symlink_metadata(&self.path).is_ok_and(|now| {
+            is_same_file(&now, &self.metadata) && version(&now) == version(&self.metadata)
+        });
         if same && fs::read(&self.path).is_ok_and(|now| now == self.content) {
             fs::remove_file(&self.path)?;
         }
@@ -142,7 +139,7 @@ impl Snapshot {
 
 /// Whoever can write a file picks the target, so a user's file may name only that user's process.
 pub(super) fn check_owner(path: &Path, owner: u32, pid: Pid) -> Result<()> {
-    let is_its_user = |status: procfs::ProcStatus| [status.ruid, status.euid].contains(&owner);
+    let is_its_user = |status: ProcStatus| [status.ruid, status.euid].contains(&owner);
     match owner == 0
         || procfs::status(pid).map_or_else(|error| procfs::is_gone(&error), is_its_user)
     {

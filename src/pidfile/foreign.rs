@@ -136,7 +136,7 @@ fn has_open(pid: Pid, file: &Metadata) -> std::io::Result<bool> {
     procfs::descriptors(pid, |number, target| {
         let open = || fs::metadata(format!("/proc/{pid}/fd/{}", number.display()));
         found = target.as_encoded_bytes().starts_with(b"/")
-            && open().is_ok_and(|opened| (opened.dev(), opened.ino()) == (file.dev(), file.ino()));
+            && open().is_ok_and(|opened| file::is_same_file(&opened, file));
         !found
     })?;
     Ok(found)

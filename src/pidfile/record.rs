@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
+use super::file::with_suffix;
 use crate::core::{Ending, Entry, KilledBy, Stage, Time, Verdict};
 use crate::duration::millis;
 use crate::inspect::process::Process;
@@ -106,9 +107,7 @@ impl LastRun {
 
 impl RecordFile {
     pub(super) fn beside(pid_file: &Path) -> PathBuf {
-        let mut path = pid_file.as_os_str().to_owned();
-        path.push(SUFFIX);
-        path.into()
+        with_suffix(pid_file, SUFFIX)
     }
 
     pub(super) fn open(path: &Path, writable: bool, flags: i32) -> io::Result<Self> {

@@ -79,6 +79,6 @@ pub(super) fn find(record: &Record) -> Result<Vec<Process>> {
 
 fn tag_of(pid: Pid) -> Option<u64> {
     let limits = procfs::read(format!("/proc/{pid}/limits")).ok()?;
-    let (_, rest) = str::from_utf8(&limits).ok()?.split_once("Max file locks")?;
+    let (_, rest) = limits.split_once("Max file locks")?;
     rest.split_ascii_whitespace().next()?.parse().ok()
 }

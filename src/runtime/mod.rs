@@ -13,6 +13,7 @@ use std::os::fd::RawFd;
 use std::time::Duration;
 
 use nix::poll::{PollFd, PollFlags};
+use nix::unistd::Pid;
 
 use self::killer::Killer;
 use self::observer::{Finding, Observer};
@@ -69,8 +70,7 @@ pub fn supervise(
     let main = child.process();
     let life = Life::of_wrapper(settings.setup(startup, Some(&child)), main.member.clone(), now());
     let (members, waiter) = (Members::new([main]), Waiter::new(SignalSet::ALL));
-    let runtime =
-        Runtime::new(settings, startup, life, (members, waiter, Oom::in_our_group()), tell);
+    let runtime = Runtime::new(settings, startup, life, members, waiter, Oom::in_our_group(), tell);
     match (Runtime { child: Some(child), ..runtime }).run() {
         End::Concluded(verdict) => *verdict,
         End::Interrupted(_) => unreachable!("a wrapper relays what would interrupt `stop`"),
@@ -79,7 +79,8 @@ pub fn supervise(
 
 /// Stops processes that somebody else started. Each target is a main process or a wrapper.
 pub fn stop(
-    (members, heads): (Members, Vec<Named>),
+    members: Members,
+    heads: Vec<Named>,
     links: Vec<Link>,
     settings: &Settings,
     tell: &mut dyn FnMut(Milestone),
@@ -93,8 +94,7 @@ pub fn stop(
         life.handle(Event::Listed(members.tree()), now());
     }
     let waiter = Waiter::new(SignalSet::of(&[Signal::CHLD]));
-    let runtime =
-        Runtime::new(settings, &startup, life, (members, waiter, Oom::on_machine()), tell);
+    let runtime = Runtime::new(settings, &startup, life, members, waiter, Oom::on_machine(), tell);
     Runtime { interrupts: Some(interrupts), links, ..runtime }.run()
 }
 
@@ -103,7 +103,9 @@ impl<'a> Runtime<'a> {
         settings: &'a Settings,
         startup: &'a StartupSettings,
         life: Life,
-        (members, waiter, oom): (Members, Waiter, Oom),
+        members: Members,
+        waiter: Waiter,
+        oom: Oom,
         tell: &'a mut dyn FnMut(Milestone),
     ) -> Self {
         let observer = Observer::new();
@@ -170,7 +172,7 @@ impl<'a> Runtime<'a> {
             self.handle(Event::Heard(pid, entry));
         }
         for (pid, status) in deaths {
-            self.handle(Event::Ended(Death { pid, status, oom: self.oom.is_to_blame(status) }));
+            self.ended(pid, status);
         }
         // All are taken first: the C library may swallow one of its own while it starts a thread.
         signals.collect::<Vec<_>>().into_iter().for_each(|received| self.receive(received));
@@ -190,6 +192,10 @@ impl<'a> Runtime<'a> {
 
     fn handle(&mut self, event: Event) {
         self.life.handle(event, now());
+    }
+
+    fn ended(&mut self, pid: Pid, status: Option<Status>) {
+        self.handle(Event::Ended(Death { pid, status, oom: self.oom.is_to_blame(status) }));
     }
 
     fn receive(&mut self, received: Received) {
@@ -229,12 +235,7 @@ impl<'a> Runtime<'a> {
                 Reaped::Child(_, Status::Suspended(_)) => {}
                 Reaped::Child(pid, status) => {
                     self.members.remove(pid);
-                    let status = Some(status);
-                    self.handle(Event::Ended(Death {
-                        pid,
-                        status,
-                        oom: self.oom.is_to_blame(status),
-                    }));
+                    self.ended(pid, Some(status));
                 }
                 Reaped::NothingNew => return self.killer.kill_new_children(),
                 Reaped::NoChildren => return self.handle(Event::NoChildren),

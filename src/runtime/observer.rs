@@ -2,7 +2,7 @@
 //! holds up no other. The core asks for one of a kind at a time.
 
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use nix::unistd::Pid;
@@ -18,7 +18,7 @@ use crate::service::attach;
 use crate::service::overlap::Leaving;
 use crate::sys::clock::Stopwatch;
 use crate::sys::signals::wake;
-use crate::worker::Worker;
+use crate::worker::{Worker, lock};
 use crate::{report, text};
 
 /// A thread whose name was read must flush its `/proc` entries when it exits. Reading 10,000 makes
@@ -80,17 +80,16 @@ impl Findings {
 impl Observer {
     pub fn new() -> Self {
         let (sender, inbox) = mpsc::channel();
-        let (surveys, drains, samples, dumps, ports, given_ports, drain) = Default::default();
         Self {
             findings: Findings(sender),
             inbox,
-            surveys,
-            drains,
-            samples,
-            dumps,
-            ports,
-            given_ports,
-            drain,
+            surveys: Worker::default(),
+            drains: Worker::default(),
+            samples: Worker::default(),
+            dumps: Worker::default(),
+            ports: Arc::default(),
+            given_ports: Vec::new(),
+            drain: None,
             leaving: None,
             holds_answers: false,
         }
@@ -195,8 +194,4 @@ impl Observer {
 
 fn pids(processes: &[Member]) -> Vec<Pid> {
     processes.iter().map(|process| process.pid).collect()
-}
-
-fn lock<T>(shared: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -135,11 +135,9 @@ impl Jvm {
             let (_, capabilities) = counters.split_once("sun.rt.jvmCapabilities\0")?;
             Some(capabilities.trim_start_matches('\0').starts_with('0'))
         });
-        let pid = self.process.pid();
         let has_flag = |file| {
-            procfs::as_its_user(pid, || procfs::read(format!("/proc/{pid}/{file}"))).is_ok_and(
-                |text| String::from_utf8_lossy(&text).contains("+DisableAttachMechanism"),
-            )
+            let text = procfs::read_of(self.process.pid(), file);
+            text.is_ok_and(|text| text.contains("+DisableAttachMechanism"))
         };
         by_counters.unwrap_or_else(|| has_flag("cmdline") || has_flag("environ"))
     }

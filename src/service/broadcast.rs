@@ -1,7 +1,7 @@
 //! Relaying a signal to processes that only a survey can name: all of them for `--all`, or the
 //! topmost survivors of a main process that has exited.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use nix::unistd::Pid;
 
@@ -10,7 +10,7 @@ use crate::inspect::describe;
 use crate::inspect::process::Process;
 use crate::inspect::tree::{self, Scope};
 use crate::signal::Signal;
-use crate::worker::Worker;
+use crate::worker::{Worker, lock};
 
 #[derive(Default)]
 pub struct Broadcast {
@@ -22,34 +22,34 @@ pub struct Broadcast {
 impl Broadcast {
     /// With `all`, the group of `main` has had the signal already.
     pub fn send(&self, signal: Signal, main: Pid, all: bool) {
-        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_queued = !waiting.is_empty();
+        let mut waiting = lock(&self.waiting);
+        let has_job = !waiting.is_empty();
         waiting.retain(|other| *other != signal);
         waiting.push(signal);
         drop(waiting);
-        let waiting = self.waiting.clone();
-        let job = move || {
-            let signals =
-                std::mem::take(&mut *waiting.lock().unwrap_or_else(PoisonError::into_inner));
-            let mut found =
-                tree::walk(&Scope { own: Some(main), ..Scope::default() }, &mut |_| {}).processes;
-            found.retain(|process| {
-                if all {
-                    process.member.group != Some(main)
-                } else {
-                    process.member.parent == Some(Pid::this())
-                }
-            });
-            if !all {
-                describe::all(&mut found);
-                found.retain(|process: &Process| process.member.reads.is_none());
-            }
-            for signal in signals {
-                found.iter().for_each(|process| send::logged(process, signal, None));
-            }
-        };
-        if !is_queued {
-            self.worker.run(job);
+        if has_job {
+            return;
         }
+        let waiting = self.waiting.clone();
+        self.worker.run(move || {
+            let signals = std::mem::take(&mut *lock(&waiting));
+            let recipients = recipients(main, all);
+            for signal in signals {
+                recipients.iter().for_each(|process| send::logged(process, signal, None));
+            }
+        });
     }
+}
+
+fn recipients(main: Pid, all: bool) -> Vec<Process> {
+    let scope = Scope { own: Some(main), ..Scope::default() };
+    let mut found = tree::walk(&scope, &mut |_| {}).processes;
+    if all {
+        found.retain(|process| process.member.group != Some(main));
+    } else {
+        found.retain(|process| process.member.parent == Some(Pid::this()));
+        describe::all(&mut found);
+        found.retain(|process| process.member.reads.is_none());
+    }
+    found
 }

@@ -109,11 +109,8 @@ impl Link {
 
 /// Whether a wrapper's options, or its variables, hold the stop signal back.
 fn has_holds(wrapper: Pid) -> bool {
-    let read =
-        |file| procfs::as_its_user(wrapper, || procfs::read(format!("/proc/{wrapper}/{file}")));
-    let (line, variables) =
-        (read("cmdline").unwrap_or_default(), read("environ").unwrap_or_default());
-    let (line, variables) = (String::from_utf8_lossy(&line), String::from_utf8_lossy(&variables));
+    let read = |file| procfs::read_of(wrapper, file).unwrap_or_default();
+    let (line, variables) = (read("cmdline"), read("environ"));
     let options = line.split("\0--\0").next().unwrap_or_default();
     ["pre-stop", "delay", "drain", "wait-threads"].iter().any(|name| {
         let variable = format!("LAMEDUCK_{}", name.to_ascii_uppercase().replace('-', "_"));

@@ -9,7 +9,7 @@ use std::os::fd::AsRawFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use nix::sys::socket::{AddressFamily, SockFlag, SockType, UnixAddr, connect, socket};
@@ -17,6 +17,7 @@ use nix::unistd::{Gid, Pid, Uid};
 
 use crate::inspect::procfs;
 use crate::sys::{clock, identity};
+use crate::worker::lock;
 
 const DUMP_FILE: &str = "threads";
 
@@ -104,7 +105,7 @@ impl Tmp {
     }
 
     pub fn trigger(self: &Arc<Self>) -> io::Result<Trigger> {
-        let mut made = made();
+        let mut made = lock(&MADE);
         self.as_owner(|tmp| {
             let file = self.open_with(
                 File::options().write(true).create(true).mode(0o600),
@@ -127,7 +128,7 @@ impl Tmp {
     }
 
     pub fn scratch(self: &Arc<Self>) -> io::Result<Scratch<'_>> {
-        let mut made = made();
+        let mut made = lock(&MADE);
         let name = format!(".lameduck-{}-{}", Pid::this(), clock::uptime().as_nanos());
         self.as_owner(|tmp| DirBuilder::new().mode(0o700).create(tmp.join(&name)))?;
         made.push((self.clone(), Made::Scratch(name.clone())));
@@ -146,7 +147,7 @@ impl Tmp {
     }
 
     fn remove_if(&self, is_due: impl Fn(&Made) -> bool) {
-        let mut made = made();
+        let mut made = lock(&MADE);
         let due = made.extract_if(.., |(tmp, file)| tmp.pid == self.pid && is_due(file));
         due.for_each(|(tmp, file)| tmp.remove(&file));
     }
@@ -205,11 +206,7 @@ impl Drop for Scratch<'_> {
 
 /// Removes every file that is left. No thread can make another until the result is dropped.
 pub fn clean_up() -> impl Sized {
-    let mut made = made();
+    let mut made = lock(&MADE);
     made.drain(..).for_each(|(tmp, file)| tmp.remove(&file));
     made
-}
-
-fn made() -> MutexGuard<'static, Vec<(Arc<Tmp>, Made)>> {
-    MADE.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -14,6 +14,7 @@ pub mod log;
 mod members;
 pub mod overlap;
 mod pipeline;
+mod port_owner;
 pub mod proof;
 pub mod send;
 mod sidecars;

@@ -6,14 +6,13 @@ use std::path::{Path, PathBuf};
 use nix::unistd::Pid;
 
 use super::pipeline::check_not_a_filter;
-use crate::core::Named;
-use crate::core::Role;
-use crate::error::{Error, Kind, Result};
-use crate::inspect::ports::{listeners_on, sockets_of};
+use super::port_owner;
+use crate::core::{Named, Role};
+use crate::error::{Error, Result};
 use crate::inspect::process::{PidOwner, Process, check_room_to_search};
 use crate::inspect::procfs;
 use crate::inspect::program::is_shell;
-use crate::inspect::tree::{self, ancestors, children_of};
+use crate::inspect::tree::{ancestors, children_of};
 use crate::pidfile::{Files, Generation, Liveness, Lookup, RecordFile};
 use crate::sys::kill;
 use crate::text;
@@ -57,7 +56,9 @@ impl Selection {
         match selector {
             Selector::PidFile(path) => return Self::by_pid_file(path, false),
             Selector::Port(port) => {
-                note(by_port(*port)?, format!("nothing listens on port {port}"))
+                let owner = port_owner::find(*port)?;
+                let main = owner.as_ref().and_then(wrapped_start_script).or(owner);
+                note(main, format!("nothing listens on port {port}"))
             }
             Selector::Pids(pids) => {
                 for pid in pids {
@@ -125,55 +126,6 @@ fn by_pid(pid: Pid) -> Result<Option<Process>> {
             refuse(format!("a thread of process {owner}"))
         }
         PidOwner::KernelThread => refuse("a kernel thread".into()),
-    }
-}
-
-/// The process that listens on `port`, or `None` if none does.
-fn by_port(port: u16) -> Result<Option<Process>> {
-    let unknown = |error| Error::os(format!("cannot find the listener on port {port}"), error);
-    let listeners = listeners_on(port).map_err(unknown)?;
-    if listeners.is_empty() {
-        return Ok(None);
-    }
-    procfs::check().map_err(unknown)?;
-    let mut seen = BTreeSet::<u64>::new();
-    let mut holds_one = |pid: Pid| {
-        let mut held = BTreeSet::new();
-        let _ = sockets_of(pid, |inode| {
-            held.extend(listeners.get(&inode));
-            held.len() < listeners.len()
-        });
-        let holds_one = !held.is_empty();
-        seen.append(&mut held);
-        holds_one
-    };
-    let mut owners = Vec::new();
-    for pid in procfs::pids().map_err(unknown)?.into_iter().filter(|pid| *pid != Pid::this()) {
-        // Looking again after pinning shows that the pid has not changed hands.
-        if holds_one(pid) {
-            owners.extend(Process::find(pid).filter(|_| holds_one(pid)).map(Process::unpinned));
-        }
-    }
-    if listeners_on(port)
-        .map_err(unknown)?
-        .intersection(&listeners)
-        .any(|inode| !seen.contains(inode))
-    {
-        let cause = "another user's, or outside this PID namespace";
-        return Err(Error::new(
-            Kind::Permission,
-            format!("no permission to see who listens on port {port}: it is {cause}"),
-        ));
-    }
-    match &tree::topmost(owners)[..] {
-        [] => Ok(None),
-        [owner] => Ok(Some(wrapped_start_script(owner).unwrap_or_else(|| owner.clone()))),
-        owners => {
-            let owners = text::brief(owners.iter().map(|owner| owner.label()), 10);
-            Err(Error::failed(format!(
-                "refusing port {port}: unrelated processes listen on it: {owners}"
-            )))
-        }
     }
 }
 

@@ -83,8 +83,15 @@ impl Life {
     }
 
     fn new(setup: Setup, service: Service) -> Self {
-        let (starting, last_code, has_told_of_crash, out) = Default::default();
-        Self { setup, service, starting, state: State::Serving, last_code, has_told_of_crash, out }
+        Self {
+            setup,
+            service,
+            starting: None,
+            state: State::Serving,
+            last_code: None,
+            has_told_of_crash: false,
+            out: Vec::new(),
+        }
     }
 
     pub fn take_actions(&mut self) -> Vec<Action> {

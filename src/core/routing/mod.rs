@@ -1,6 +1,7 @@
 //! Who is told to stop, and when. Each process that needs the stop signal gets it once in all,
 //! counting what its parent passed on, and as early as is safe.
 
+mod doubt;
 mod order;
 mod rules;
 mod scene;
@@ -13,16 +14,12 @@ use self::rules::{Approach, Turn};
 pub use self::scene::Scene;
 use self::scene::{History, SecondSignal, Stance, Standing, Told, When};
 use super::action::{Action, Watch};
-use super::event::{Answer, Reaction};
 use super::journal::Entry;
 use super::member::{Member, Program};
-use super::request::{Cause, Request};
+use super::request::Request;
+use super::sample::Named;
 use super::timing::Time;
-use crate::core::Named;
 use crate::signal::{Signal, SignalSet};
-
-/// A watch covers this many processes at most. The rest are left in doubt.
-const MOST_WATCHED: usize = 64;
 
 pub struct Routing {
     history: History,
@@ -38,9 +35,8 @@ pub struct Routing {
 
 impl Routing {
     pub fn new(request: Request, all: bool) -> Self {
-        let (standings, fed_pipes, has_told_handler) = Default::default();
         Self {
-            history: History { request, all, standings, fed_pipes, has_told_handler },
+            history: History::new(request, all),
             opened_at: None,
             sent: SignalSet::EMPTY,
             watches_running: 0,
@@ -141,44 +137,6 @@ impl Routing {
         }
     }
 
-    /// Takes in what a watch has seen.
-    pub fn watched(&mut self, reaction: Reaction) {
-        self.watches_running -= 1;
-        let answer_of =
-            |pid| reaction.answers.iter().find(|answer| answer.0 == pid).map(|answer| answer.1);
-        for (pid, naps) in &reaction.untouched {
-            self.history.edit(*pid, |standing| {
-                // Only a trap that is still running is likely to tell it later.
-                let may_follow =
-                    |(script, traps)| traps && answer_of(script) != Some(Answer::Exited);
-                if !standing.is_told() {
-                    standing.told = if standing.script.is_some_and(may_follow) {
-                        Told::Maybe(*naps)
-                    } else {
-                        Told::No
-                    };
-                }
-            });
-        }
-        for pid in &reaction.passed {
-            self.newly_told.push(pid.as_raw());
-            self.history.edit(*pid, |standing| {
-                (standing.told, standing.stance) = (Told::ByParent, Stance::Handling);
-            });
-        }
-        for (pid, answer) in reaction.answers {
-            let stance = match answer {
-                Answer::Deferred(child) => Stance::Deferred(child),
-                Answer::Exited | Answer::Handling => Stance::Handling,
-            };
-            self.history.edit(pid, |standing| standing.stance = stance);
-            // It may have started the child after the last survey, but not after the signal.
-            if let Answer::Deferred(child) = answer {
-                self.history.standings.entry(child).or_default().predates_signal = true;
-            }
-        }
-    }
-
     fn has_caught_up<'a>(&mut self, member: &'a Member, turn: Turn, scene: &Scene<'a>) -> bool {
         let earlier =
             self.history.of(member).quiet.filter(|(work, _)| Some(*work) == member.work_done);
@@ -243,54 +201,6 @@ impl Routing {
             }
             None => out.push(Action::Signal(member.pid, signal)),
         }
-    }
-
-    /// Notes that `parent` may pass the signal on. Returns the processes to watch, if it is worth a
-    /// watch. One with no handler needs none: if it lives, it was not told.
-    fn cast_doubt<'a>(&mut self, parent: &'a Member, scene: &Scene<'a>) -> Option<Vec<Pid>> {
-        let is_script = parent.program == Program::Script;
-        let history = &mut self.history;
-        let is_open = |member: &Member| !history.of(member).is_told() && history.handles(member);
-        // A script or a runner may signal its whole process group. Below another program that
-        // handles the signal, it is that one's to pass on.
-        let is_transparent =
-            |member: &Member| member.program == Program::Script || !history.handles(member);
-        let reach = |member: &Member| {
-            member.pid == parent.pid || (parent.runs_others() && is_transparent(member))
-        };
-        let near = scene.below(parent, reach);
-        let mut watched: Vec<_> = near
-            .iter()
-            .filter(|member| is_open(member))
-            .map(|member| member.pid)
-            .take(MOST_WATCHED)
-            .collect();
-        let has_own_handler =
-            |member: &Member| scene.parent(member).is_some_and(|own| history.handles(own));
-        let below = scene.below(parent, |member| reach(member) || watched.contains(&member.pid));
-        let doubted: Vec<_> = below
-            .into_iter()
-            .filter(|member| {
-                is_open(member) && (watched.contains(&member.pid) || has_own_handler(member))
-            })
-            .collect();
-        let is_spread = history.all || history.request.cause == Cause::CtrlC;
-        // A trap may signal a daemon too, which is in doubt only until the watch is over.
-        let daemons = scene.members.iter().copied().filter(|member| {
-            is_script
-                && !is_spread
-                && is_open(member)
-                && rules::is_daemon(member, parent, scene, history)
-        });
-        let daemons: Vec<_> = daemons.take(MOST_WATCHED - watched.len()).collect();
-        watched.extend(daemons.iter().map(|daemon| daemon.pid));
-        for member in doubted {
-            history.edit(member.pid, |standing| standing.told = Told::Maybe(member.naps));
-        }
-        for member in daemons {
-            history.edit(member.pid, |standing| standing.told = Told::Maybe(None));
-        }
-        (!is_spread && (is_script || !watched.is_empty())).then_some(watched)
     }
 
     fn follow_up(&mut self, server: &Member, scene: &Scene, out: &mut Vec<Action>) {

@@ -150,6 +150,11 @@ impl<'a> Scene<'a> {
 }
 
 impl History {
+    pub fn new(request: Request, all: bool) -> Self {
+        let (standings, fed_pipes) = (BTreeMap::new(), BTreeSet::new());
+        Self { request, all, standings, fed_pipes, has_told_handler: false }
+    }
+
     pub fn of(&self, member: &Member) -> &Standing {
         &self.standings[&member.pid]
     }

@@ -68,7 +68,8 @@ impl Pace {
     /// After an `answer` that showed these `jobs`.
     pub fn after(
         jvm: Pid,
-        (answer, jobs): (&JvmAnswer, &[&JavaThread]),
+        answer: &JvmAnswer,
+        jobs: &[&JavaThread],
         earlier: Option<Self>,
         now: Time,
     ) -> Self {
@@ -208,7 +209,7 @@ mod tests {
             std::io::Read::read_exact(self.0.stdout.as_mut().unwrap(), &mut [0]).unwrap();
             // The kernel shows this call only once the thread is off the processor.
             let call = || procfs::read(format!("/proc/{}/syscall", self.pid())).unwrap();
-            while !call().starts_with(format!("{} ", libc::SYS_read).as_bytes()) {
+            while !call().starts_with(&format!("{} ", libc::SYS_read)) {
                 std::thread::yield_now();
             }
         }
@@ -222,7 +223,7 @@ mod tests {
             // As if the answers so far had cost the same.
             let earlier = earlier.unwrap_or_else(|| Pace::estimate(self.pid(), now));
             let earlier = Pace { cost: PAUSE, rest: SECOND, ..earlier };
-            Pace::after(self.pid(), (&answer, &[&job]), Some(earlier), now)
+            Pace::after(self.pid(), &answer, &[&job], Some(earlier), now)
         }
 
         /// The pace once a second answer, at 1 s, has found the job unchanged.

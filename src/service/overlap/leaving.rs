@@ -11,12 +11,11 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
 
-use super::previous::sockets;
 use crate::core::{Drain, Reading};
 use crate::duration::millis;
 use crate::error::describe;
-use crate::inspect::idle::{Class, classify, first_owing};
-use crate::inspect::ports::{Ports, held_by};
+use crate::inspect::idle::{Class, classify, first_busy};
+use crate::inspect::ports::{Ports, held_by, socket_descriptors};
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::socket::Socket;
@@ -91,16 +90,12 @@ impl Leaving {
             held_back.contains(&socket.inode)
                 || (self.left_to_server.contains(&socket.inode) && socket.unread == 0)
         };
-        let mut ties = Vec::new();
-        for socket in connections {
-            match classify(&socket, if keeps_asking(&socket) { GAP_MS } else { idle_ms }) {
-                Class::Busy if keeps_asking(&socket) && can_end(&socket) => {}
-                Class::Busy => return Ok(Some(socket)),
-                Class::IdleIfPingpong => ties.push(socket),
-                Class::Idle => {}
+        Ok(first_busy(connections, self.ports.network, |socket| {
+            match classify(socket, if keeps_asking(socket) { GAP_MS } else { idle_ms }) {
+                Class::Busy if keeps_asking(socket) && can_end(socket) => Class::Idle,
+                class => class,
             }
-        }
-        Ok(first_owing(ties, self.ports.network))
+        }))
     }
 
     fn connections(&mut self, pids: &[Pid]) -> io::Result<Vec<Socket>> {
@@ -143,7 +138,7 @@ impl Leaving {
                 continue;
             };
             let is_graceful = has_own_handler(*pid);
-            for (descriptor, inode) in sockets(*pid).unwrap_or_default() {
+            for (descriptor, inode) in socket_descriptors(*pid).unwrap_or_default() {
                 if wanted.remove(&inode) && !(is_graceful && self.left_to_server.insert(inode)) {
                     let _ = copy_from(&process, descriptor).map(|socket| socket.set_tcp_cork(true));
                 }

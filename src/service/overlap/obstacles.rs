@@ -25,8 +25,7 @@ pub fn cannot(cause: String) -> Error {
 /// Why a socket of `whose` is out of reach.
 pub fn explain_no_copy(whose: &str, error: &io::Error) -> String {
     let has_yama = || {
-        procfs::read("/proc/sys/kernel/yama/ptrace_scope")
-            .is_ok_and(|scope| scope.trim_ascii() != b"0")
+        procfs::read("/proc/sys/kernel/yama/ptrace_scope").is_ok_and(|scope| scope.trim() != "0")
     };
     let cause = match error.raw_os_error() {
         Some(libc::ENOSYS) => "pidfd_getfd is missing; it takes Linux 5.6".into(),

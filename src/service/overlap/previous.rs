@@ -14,7 +14,7 @@ use socket2::{Domain, Socket, Type};
 use super::obstacles::{cannot, explain_no_copy};
 use crate::error::{Error, Result};
 use crate::inspect::network::Network;
-use crate::inspect::ports::socket_inode;
+use crate::inspect::ports::socket_descriptors;
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::tree::family;
@@ -67,7 +67,7 @@ impl Previous {
                 return Err(cannot(format!("pid {pid} is in another network namespace")));
             }
             let out_of_reach = |error| cannot(explain_no_copy("the old service", &error));
-            for (descriptor, inode) in sockets(pid).map_err(out_of_reach)? {
+            for (descriptor, inode) in socket_descriptors(pid).map_err(out_of_reach)? {
                 let Some(address) = unseen.remove(&inode) else { continue };
                 let path = format!("/proc/{pid}/fd/{descriptor}");
                 let Ok(metadata) = procfs::as_its_user(pid, || fs::metadata(&path)) else {
@@ -100,8 +100,7 @@ pub fn locks(targets: &[Target]) -> Vec<String> {
     for pid in family(heads).into_iter().filter(|pid| !is_wrapper(pid)) {
         let _ = procfs::descriptors(pid, |number, target| {
             let info = procfs::read(format!("/proc/{pid}/fdinfo/{}", number.display()));
-            let is_locked = |info: Vec<u8>| {
-                let info = String::from_utf8_lossy(&info);
+            let is_locked = |info: String| {
                 info.lines().any(|line| line.starts_with("lock:") && line.contains("WRITE"))
             };
             // A file named after the process, as a JVM's counters are, is nobody else's.
@@ -118,20 +117,6 @@ pub fn locks(targets: &[Target]) -> Vec<String> {
 pub fn check_kernel() -> Result<()> {
     let copy = PidFd::open(Pid::this()).and_then(|us| copy_from(&us, io::stderr().as_raw_fd()));
     copy.map(drop).map_err(|errno| cannot(explain_no_copy("a service", &errno.into())))
-}
-
-/// Each socket's descriptor and inode.
-pub(super) fn sockets(pid: Pid) -> io::Result<Vec<(RawFd, u64)>> {
-    let mut sockets = Vec::new();
-    let search = procfs::descriptors(pid, |number, target| {
-        let number = number.to_str().and_then(|digits| digits.parse::<RawFd>().ok());
-        sockets.extend(number.zip(socket_inode(target)));
-        true
-    });
-    match search {
-        Err(error) if !procfs::is_gone(&error) => Err(error),
-        Ok(()) | Err(_) => Ok(sockets),
-    }
 }
 
 fn open_to_sharing(pid: Pid, descriptor: RawFd, inode: u64) -> io::Result<()> {

@@ -10,7 +10,7 @@ use std::io;
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
@@ -27,7 +27,7 @@ use crate::inspect::procfs;
 use crate::sys::kill::PidFd;
 use crate::sys::seccomp::{Call, PausedCalls};
 use crate::sys::socket::copy_from;
-use crate::worker::Worker;
+use crate::worker::{Worker, lock};
 
 /// How long a ready service may take to open the last of its ports. After that it has dropped one.
 const LAST_PORT_PATIENCE: Duration = Duration::from_secs(5);
@@ -59,7 +59,7 @@ struct Listeners {
 
 impl Sharing {
     pub fn share_with(&self, previous: &Previous) {
-        self.lock().old.clone_from(&previous.listeners);
+        lock(&self.state).old.clone_from(&previous.listeners);
     }
 
     /// Takes on the calls of the service that has just been started.
@@ -91,7 +91,7 @@ impl Sharing {
     }
 
     fn prepare(&self, call: &Call) {
-        let mut state = self.lock();
+        let mut state = lock(&self.state);
         let socket = procfs::status(call.thread).and_then(|status| {
             Ok(copy_from(&PidFd::open(Pid::from_raw(status.tgid))?, call.descriptor)?)
         });
@@ -110,7 +110,7 @@ impl Sharing {
 
     /// The inodes of the old listeners that the readiness check is steered past.
     pub fn passed_over(&self) -> BTreeSet<u64> {
-        let state = self.lock();
+        let state = lock(&self.state);
         let is_steered =
             |old: &Listener| state.groups.iter().any(|group| group.address == old.address);
         state.old.iter().filter(|(_, old)| is_steered(old)).map(|(inode, _)| *inode).collect()
@@ -119,7 +119,7 @@ impl Sharing {
     /// Sends new connections to the new generation, and runs `commit`. If anything fails, they go
     /// to the old one again.
     pub fn switch(&self, commit: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-        let mut state = self.lock();
+        let mut state = lock(&self.state);
         let waited = state.first_ready.get_or_insert_with(Instant::now).elapsed();
         if let Some(port) = state.missing_port().filter(|_| waited < LAST_PORT_PATIENCE) {
             return Err(io::Error::other(format!("it does not listen on port {port} yet")));
@@ -135,17 +135,13 @@ impl Sharing {
 
     /// The groups in which this generation has several listeners, of which one gets everything.
     pub fn uneven_groups(&self) -> Vec<ListenerGroup> {
-        let state = self.lock();
+        let state = lock(&self.state);
         if state.joined.len() > state.groups.len() { state.groups.clone() } else { Vec::new() }
     }
 
     /// What kept a port from being shared.
     pub fn obstacle(&self) -> Option<String> {
-        self.lock().obstacle.clone()
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Listeners> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state).obstacle.clone()
     }
 }
 

@@ -151,7 +151,8 @@ impl Executable<'_> {
             .into_iter()
             .map(|candidate| (self.resolve(candidate.to_bytes()), candidate));
         let there = |path: &Path| path.is_file() || (self.has_slash() && path.exists());
-        let existing = paths.filter(|(path, _)| there(path)).map(|(path, it)| (it, path));
+        let existing =
+            paths.filter(|(path, _)| there(path)).map(|(path, candidate)| (candidate, path));
         existing.min_by_key(|(_, path)| access(path, AccessFlags::X_OK).is_err())
     }
 

@@ -25,7 +25,9 @@ pub fn main(settings: StartConfig, previous: Previous, caller: Caller) -> ! {
     let mut caller = Some(caller);
     let answer = wrap(settings, previous, &mut caller).unwrap_or_else(StartNews::Failed);
     report::flush();
-    caller.inspect(|caller| caller.answer(&answer));
+    if let Some(caller) = caller {
+        caller.answer(&answer);
+    }
     crate::service::exit(0)
 }
 

@@ -40,7 +40,7 @@ pub fn is_method(word: &str) -> bool {
 pub fn is_request(line: &str) -> bool {
     let is_url = |word: &str| {
         let scheme = word.trim_start_matches(['\'', '"']).split_once("://").map(|parts| parts.0);
-        scheme.is_some_and(|it| it.eq_ignore_ascii_case("http") || it.eq_ignore_ascii_case("https"))
+        matches!(scheme.map(str::to_ascii_lowercase).as_deref(), Some("http" | "https"))
     };
     let mut words = line.split_whitespace();
     let first = words.next().unwrap_or_default();

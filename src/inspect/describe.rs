@@ -111,7 +111,7 @@ fn has_caught_up(pid: Pid) -> bool {
         let file = fs::metadata(format!("/proc/{pid}/fd/{number}")).ok();
         let length = file
             .filter(|file| file.is_file() && !["1", "2"].contains(&&*number))
-            .map(|it| it.len());
+            .map(|file| file.len());
         is_behind = length.is_some_and(|length| {
             activity::counter(pid, &format!("fdinfo/{number}"), "pos").is_some_and(|at| at < length)
         });

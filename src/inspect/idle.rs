@@ -115,13 +115,13 @@ mod tests {
 
     #[test]
     fn a_client_that_never_spoke_is_idle_and_an_unanswered_one_is_busy() {
-        assert_eq!(connection(500, 500, |_, it| it.bytes_received = 0), Class::Idle);
-        assert_eq!(connection(500, 500, |_, it| it.data_segments_out = 0), Class::Busy);
+        assert_eq!(connection(500, 500, |_, info| info.bytes_received = 0), Class::Idle);
+        assert_eq!(connection(500, 500, |_, info| info.data_segments_out = 0), Class::Busy);
     }
 
     #[test]
     fn a_tie_in_doubt_is_busy() {
         assert_eq!(connection(500, 500, |_, _| {}), Class::IdleIfPingpong);
-        assert_eq!(connection(500, 500, |_, it| it.segments_out = 3), Class::Busy);
+        assert_eq!(connection(500, 500, |_, info| info.segments_out = 3), Class::Busy);
     }
 }

@@ -125,7 +125,7 @@ pub fn name(pid: Pid) -> Option<String> {
 /// The first words of the command line.
 pub fn arguments(pid: Pid) -> Vec<Vec<u8>> {
     let mut line = [0; 512];
-    let read = File::open(format!("/proc/{pid}/cmdline")).and_then(|mut it| it.read(&mut line));
+    let read = File::open(format!("/proc/{pid}/cmdline")).and_then(|mut file| file.read(&mut line));
     let words = line[..read.unwrap_or(0)].split(|byte| *byte == 0);
     words.filter(|word| !word.is_empty()).map(Vec::from).collect()
 }

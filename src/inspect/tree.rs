@@ -141,7 +141,9 @@ impl<'a> Walk<'a> {
     /// Whether a process and its listed parent both had their pids before the walk began. Then it
     /// is the child that the list named, even if the parent has exited since.
     fn predates(&self, start: Option<u64>, parent: &Process) -> bool {
-        start.zip(parent.member.start).is_some_and(|(it, first)| (first..self.began).contains(&it))
+        start
+            .zip(parent.member.start)
+            .is_some_and(|(start, first)| (first..self.began).contains(&start))
     }
 
     /// Notes a failed read, unless it only says that a process has gone, and stands in with nothing.

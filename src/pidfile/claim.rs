@@ -51,9 +51,9 @@ pub fn check_writable(path: &Path) -> Result<()> {
         let refuse =
             |cause| Err(Error::failed(format!("refusing to write {}: {cause}", text::show(path))));
         match fs::symlink_metadata(path) {
-            Ok(it) if it.is_symlink() => return refuse("it is a symlink"),
-            Ok(it) if !it.is_file() => return refuse("it is not a regular file"),
-            Ok(it) if is_sticky && is_strangers(&it) => {
+            Ok(file) if file.is_symlink() => return refuse("it is a symlink"),
+            Ok(file) if !file.is_file() => return refuse("it is not a regular file"),
+            Ok(file) if is_sticky && is_strangers(&file) => {
                 return Err(cannot_write(path, io::Error::from_raw_os_error(libc::EPERM)));
             }
             Ok(_) | Err(_) => {}
@@ -100,7 +100,7 @@ impl Claim {
                     continue;
                 }
                 match record.zip(holder) {
-                    Some((it, holder)) if it.wrapper == holder.as_raw() => {
+                    Some((record, holder)) if record.wrapper == holder.as_raw() => {
                         return Ok(Claimed::Running(holder));
                     }
                     _ if began.elapsed() <= patience => std::thread::sleep(RETRY),

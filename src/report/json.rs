@@ -12,8 +12,8 @@ const LONGEST_LIST: usize = 20;
 
 pub fn object(report: &Report) -> Value {
     let (name, mut fields, sample) = match report {
-        Report::Stopping(it) => {
-            let cause = match it.request.cause {
+        Report::Stopping(first) => {
+            let cause = match first.request.cause {
                 Cause::Signal(_) => "signal",
                 Cause::CtrlC => "ctrl-c",
                 Cause::Command => "command",
@@ -22,48 +22,48 @@ pub fn object(report: &Report) -> Value {
             };
             let fields = json!({
                 "cause": cause,
-                "signal": it.server.as_ref().map_or(it.request.signal, |(_, signal)| *signal).to_string(),
-                "processes": cut(&it.targets),
-                "grace_ms": it.deadline.map(|(grace, _)| millis(grace)),
-                "platform": match it.deadline {
+                "signal": first.server.as_ref().map_or(first.request.signal, |(_, signal)| *signal).to_string(),
+                "processes": cut(&first.targets),
+                "grace_ms": first.deadline.map(|(grace, _)| millis(grace)),
+                "platform": match first.deadline {
                     Some((_, AtZero::WaitOn(platform))) => Some(platform.name().to_ascii_lowercase()),
                     Some(_) | None => None,
                 },
             });
             ("stopping", fields, None)
         }
-        Report::Progress(it) => {
-            let (elapsed, left) = (millis(it.elapsed), it.left.map(millis));
-            let fields = json!({"phase": it.stage, "elapsed_ms": elapsed, "left_ms": left});
-            ("progress", fields, Some(&it.sample))
+        Report::Progress(progress) => {
+            let (elapsed, left) = (millis(progress.elapsed), progress.left.map(millis));
+            let fields = json!({"phase": progress.stage, "elapsed_ms": elapsed, "left_ms": left});
+            ("progress", fields, Some(&progress.sample))
         }
-        Report::Verdict(it) => {
+        Report::Verdict(verdict) => {
             let fields = json!({
-                "outcome": it.ending,
-                "elapsed_ms": it.elapsed.map(millis),
-                "exit_code": it.exit_code,
-                "signal": it.signal.map(|signal| signal.to_string()),
-                "killed_by": it.killer,
-                "held_up_by": it.remaining.as_ref().map_or(&[][..], |sample| cut(&sample.held_up_by)),
-                "unsignalled": cut(&it.unsignalled),
-                "unkillable": cut(&it.unkillable),
+                "outcome": verdict.ending,
+                "elapsed_ms": verdict.elapsed.map(millis),
+                "exit_code": verdict.exit_code,
+                "signal": verdict.signal.map(|signal| signal.to_string()),
+                "killed_by": verdict.killer,
+                "held_up_by": verdict.remaining.as_ref().map_or(&[][..], |sample| cut(&sample.held_up_by)),
+                "unsignalled": cut(&verdict.unsignalled),
+                "unkillable": cut(&verdict.unkillable),
             });
-            ("verdict", fields, it.remaining.as_ref())
+            ("verdict", fields, verdict.remaining.as_ref())
         }
         Report::Started { wrapper, main, ready } => {
             let fields =
                 json!({"pid": main.pid, "name": main.name, "wrapper_pid": wrapper, "ready": ready});
             ("started", fields, None)
         }
-        Report::Status(it) => {
+        Report::Status(status) => {
             let fields = json!({
-                "state": it.state,
-                "pid": it.main.as_ref().map(|main| main.pid),
-                "name": it.main.as_ref().map(|main| &main.name),
-                "wrapper_pid": it.wrapper,
-                "uptime_ms": it.uptime.map(millis),
+                "state": status.state,
+                "pid": status.main.as_ref().map(|main| main.pid),
+                "name": status.main.as_ref().map(|main| &main.name),
+                "wrapper_pid": status.wrapper,
+                "uptime_ms": status.uptime.map(millis),
             });
-            ("status", fields, it.sample.as_ref())
+            ("status", fields, status.sample.as_ref())
         }
         Report::Note(_) | Report::Dated(_) => ("note", json!({}), None),
         Report::Warning(_) => ("warning", json!({}), None),

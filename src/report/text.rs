@@ -23,28 +23,31 @@ pub fn severity(report: &Report) -> String {
         Report::Warning(_) => "warning: ".into(),
         Report::Error(_) => "error: ".into(),
         Report::Log(level, _) => level.as_str().to_ascii_lowercase() + ": ",
-        Report::Stopping(_) | Report::Progress(_) | Report::Verdict(_) => String::new(),
-        Report::Started { .. } | Report::Status(_) | Report::Dated(_) | Report::Note(_) => {
-            String::new()
-        }
+        Report::Stopping(_)
+        | Report::Progress(_)
+        | Report::Verdict(_)
+        | Report::Started { .. }
+        | Report::Status(_)
+        | Report::Dated(_)
+        | Report::Note(_) => String::new(),
     }
 }
 
 pub fn message(report: &Report) -> String {
     match report {
-        Report::Stopping(it) => stopping(it),
-        Report::Progress(it) => progress(it),
-        Report::Verdict(it) => verdict_message(it),
+        Report::Stopping(announcement) => stopping(announcement),
+        Report::Progress(line) => progress(line),
+        Report::Verdict(verdict) => verdict_message(verdict),
         Report::Started { wrapper, main, ready } => {
             let ready = if *ready { ", and it is ready" } else { "" };
             format!("started {} under wrapper {wrapper}{ready}", main.label())
         }
-        Report::Status(it) => status(it),
-        Report::Dated(it)
-        | Report::Note(it)
-        | Report::Warning(it)
-        | Report::Error(it)
-        | Report::Log(_, it) => (*it).into(),
+        Report::Status(answer) => status(answer),
+        Report::Dated(message)
+        | Report::Note(message)
+        | Report::Warning(message)
+        | Report::Error(message)
+        | Report::Log(_, message) => (*message).into(),
     }
 }
 

@@ -49,11 +49,11 @@ impl Runtime<'_> {
             Action::Signal(pid, signal) => self.signal(pid, signal, None),
             Action::Note(pid, signal, note) => self.signal(pid, signal, Some(note)),
             Action::Watch(watch) => self.killer.watch(watch, &self.members),
-            Action::StopWatching => self
-                .killer
-                .unsent_watches()
-                .into_iter()
-                .for_each(|(pid, signal)| self.signal(pid, signal, None)),
+            Action::StopWatching => {
+                for (pid, signal) in self.killer.unsent_watches() {
+                    self.signal(pid, signal, None);
+                }
+            }
             Action::Ask(pid, ask) => {
                 let signal = ask.request.signal;
                 let link = self.links.iter().find(|link| link.wrapper.pid == pid);
@@ -82,14 +82,10 @@ impl Runtime<'_> {
             Action::Redraw(progress) => {
                 LiveLine::new().iter().for_each(|line| line.draw(&progress))
             }
-            Action::Say(notice) => {
-                let cut = if let Notice::HookCut(hook) = notice {
-                    Some(HookId::PreStop(hook))
-                } else {
-                    None
-                };
-                report::notice(&notice, cut.map_or("", |id| self.label(id)));
+            Action::Say(notice @ Notice::HookCut(hook)) => {
+                report::notice(&notice, self.label(HookId::PreStop(hook)))
             }
+            Action::Say(notice) => report::notice(&notice, ""),
             Action::Publish(entry) => self.publish(&entry),
             Action::Ready => {
                 self.startup_failures.clear();
@@ -144,13 +140,10 @@ impl Runtime<'_> {
     }
 
     fn signal(&mut self, pid: Pid, signal: Signal, note: Option<Note>) {
-        match &mut self.child {
-            Some(child) if child.is_main(pid) => child.send_stop(signal, note),
-            Some(_) | None => self
-                .members
-                .get(pid)
-                .into_iter()
-                .for_each(|process| self.killer.signal(process, signal, note)),
+        if let Some(child) = self.child.as_mut().filter(|child| child.is_main(pid)) {
+            child.send_stop(signal, note);
+        } else if let Some(process) = self.members.get(pid) {
+            self.killer.signal(process, signal, note);
         }
     }
 
@@ -213,7 +206,9 @@ impl Runtime<'_> {
     }
 
     fn conclude(&mut self, verdict: Verdict, is_news: bool) {
-        self.child.as_ref().inspect(|child| child.give_terminal_back());
+        if let Some(child) = &self.child {
+            child.give_terminal_back();
+        }
         let event = report::Report::Verdict(&verdict);
         if is_news {
             report::emit(&event);

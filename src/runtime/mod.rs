@@ -165,7 +165,9 @@ impl<'a> Runtime<'a> {
         // Before anything can close a descriptor, and its number be used again.
         let deaths = self.members.remove_exited(&readable);
         self.poll_hooks(&readable);
-        sharing.inspect(|sharing| sharing.serve(&readable));
+        if let Some(sharing) = sharing {
+            sharing.serve(&readable);
+        }
         self.oom.advance(&readable, self.members.pids());
         // A wrapper's last words come before its death.
         for (pid, entry) in self.links.iter_mut().flat_map(Link::news).collect::<Vec<_>>() {

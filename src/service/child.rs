@@ -165,7 +165,9 @@ impl Child {
     }
 
     pub fn publish(&self, entry: &Entry) {
-        self.journal.as_ref().map(|journal| journal.append(entry));
+        if let Some(journal) = &self.journal {
+            journal.append(entry);
+        }
     }
 
     /// From now on, callers hear our warnings and notes.

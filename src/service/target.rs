@@ -148,7 +148,7 @@ fn resolve(processes: Vec<Process>) -> Vec<Target> {
     }
     // A target under a wrapper that is a target too is left to that wrapper.
     let wrappers: BTreeSet<_> =
-        targets.iter().filter(|(_, it)| it.is_wrapper()).map(|(pid, _)| *pid).collect();
+        targets.iter().filter(|(_, target)| target.is_wrapper()).map(|(pid, _)| *pid).collect();
     if targets.len() > 1 && !wrappers.is_empty() {
         targets.retain(|pid, _| !ancestors(*pid).any(|ancestor| wrappers.contains(&ancestor)));
     }

@@ -3,10 +3,10 @@
 use super::{End, Life, State};
 use crate::core::action::{Action, HookId, Notice};
 use crate::core::journal::Entry;
-use crate::core::service::Side;
+use crate::core::service::{Service, Side};
 use crate::core::shutdown::Phase;
 use crate::core::timing::Time;
-use crate::core::verdict::{self, Ending, Evidence, Failure};
+use crate::core::verdict::{self, Ending, Evidence, Failure, Verdict};
 use crate::signal::Signal;
 use crate::sys::process::Status;
 
@@ -30,23 +30,7 @@ impl Life {
         let is_repeat = service.side == Side::Wrapper && evidence.wrappers.is_some();
         let verdict = verdict::decide(evidence);
 
-        let is_covered = |hook: &u64| {
-            let has_wrappers =
-                service.side == Side::Caller && service.wrappers.len() >= service.heads.len();
-            has_wrappers && service.wrappers.iter().all(|wrapper| wrapper.covers_post_stop(*hook))
-        };
-        let mut hooks: Vec<_> = self
-            .setup
-            .plan
-            .post_stop
-            .iter()
-            .copied()
-            .filter(|hook| !is_covered(hook))
-            .rev()
-            .collect();
-        if verdict.ending == Ending::Failed && service.side == Side::Caller {
-            hooks.clear();
-        }
+        let hooks = self.post_stop_hooks(&verdict);
         let is_news = !is_repeat && verdict.is_worth_telling();
         self.out.extend([
             Action::CancelHook,
@@ -54,6 +38,18 @@ impl Life {
         ]);
         self.state = State::PostStop(verdict.into(), hooks);
         self.next_post_stop();
+    }
+
+    /// The hooks to run here, the last first. A caller leaves out those that every wrapper has run.
+    fn post_stop_hooks(&self, verdict: &Verdict) -> Vec<u64> {
+        let Service { side, wrappers, heads, .. } = &self.service;
+        if *side == Side::Caller && verdict.ending == Ending::Failed {
+            return Vec::new();
+        }
+        let has_wrappers = *side == Side::Caller && wrappers.len() >= heads.len();
+        let is_covered =
+            |hook| has_wrappers && wrappers.iter().all(|wrapper| wrapper.covers_post_stop(hook));
+        self.setup.plan.post_stop.iter().copied().filter(|hook| !is_covered(*hook)).rev().collect()
     }
 
     pub(super) fn next_post_stop(&mut self) {
@@ -68,7 +64,7 @@ impl Life {
     pub(super) fn interrupted(&mut self, signal: Signal) {
         let end = match &self.state {
             // Leaving in the middle of a sweep would leave processes suspended.
-            State::Stopping(it) if it.shutdown.phase == Phase::Killing => return,
+            State::Stopping(stopping) if stopping.shutdown.phase == Phase::Killing => return,
             State::Serving | State::Stopping(_) => End::Interrupted(signal),
             State::PostStop(verdict, _) => {
                 self.out.push(Action::Say(Notice::PostStopInterrupted));

@@ -8,6 +8,7 @@ use std::time::Duration;
 use super::action::{Action, Notice};
 use super::event::Event;
 use super::journal::Ask;
+use super::killing::Killing;
 use super::member::{Member, Tree};
 use super::plan::Plan;
 use super::progress::Reporter;
@@ -62,6 +63,16 @@ enum State {
     /// With the hooks that are left, the last first.
     PostStop(Box<Verdict>, Vec<u64>),
     Over(End),
+}
+
+impl State {
+    fn shutdown(&mut self) -> Option<&mut Shutdown> {
+        if let Self::Stopping(stopping) = self { Some(&mut stopping.shutdown) } else { None }
+    }
+
+    fn killing(&mut self) -> Option<&mut Killing> {
+        self.shutdown()?.killing.as_mut()
+    }
 }
 
 impl Life {
@@ -167,13 +178,15 @@ impl Life {
             Event::Surveyed { tree, cost } => self.surveyed(tree, cost, now),
             Event::Swept { tree, cost } => {
                 self.service.tree = tree;
-                self.in_shutdown(now, |shutdown, _| {
-                    shutdown.killing.iter_mut().for_each(|killing| killing.sweeps.ended(cost, now))
-                });
+                if let Some(killing) = self.state.killing() {
+                    killing.sweeps.ended(cost, now);
+                }
             }
-            Event::Headway => self.in_shutdown(now, |shutdown, cx| {
-                shutdown.killing.iter_mut().for_each(|killing| killing.headway(cx.service, now));
-            }),
+            Event::Headway => {
+                if let Some(killing) = self.state.killing() {
+                    killing.headway(&self.service, now);
+                }
+            }
             Event::Watched(reaction) => {
                 self.in_shutdown(now, |shutdown, cx| shutdown.watched(reaction, cx))
             }
@@ -207,30 +220,31 @@ impl Life {
     }
 
     fn serve(&mut self, now: Time) {
-        let fates = &self.service.fates;
-        match fates.main {
+        match self.service.fates.main {
             _ if self.service.side == Side::Caller => {}
             _ if !self.service.has_children => self.conclude(now),
             Some(status) if !self.is_following() => {
                 self.asked(self.request(Cause::Exit(status.code())), now)
             }
             Some(_) | None => {
-                if let Some(crash) = fates.crash.as_ref().filter(|_| !self.has_told_of_crash) {
-                    self.has_told_of_crash = true;
-                    let daemon = crash.stand_in.clone();
-                    self.out.extend(
-                        daemon.map(|daemon| Action::Say(Notice::Crash(daemon, crash.signal))),
-                    );
-                }
-                match self
-                    .starting
-                    .as_mut()
-                    .is_none_or(|starting| starting.tick(now, &mut self.out))
-                {
-                    true => self.service.survey_if_due(None, now, &mut self.out),
-                    false => self.asked(self.request(Cause::NotReady), now),
+                self.tell_of_crash();
+                let starting = self.starting.as_mut();
+                if starting.is_none_or(|starting| starting.tick(now, &mut self.out)) {
+                    self.service.survey_if_due(None, now, &mut self.out);
+                } else {
+                    self.asked(self.request(Cause::NotReady), now);
                 }
             }
+        }
+    }
+
+    /// One of several followed daemons may crash while the others run on.
+    fn tell_of_crash(&mut self) {
+        let Some(crash) = &self.service.fates.crash else { return };
+        if !std::mem::replace(&mut self.has_told_of_crash, true)
+            && let Some(daemon) = crash.stand_in.clone()
+        {
+            self.out.push(Action::Say(Notice::Crash(daemon, crash.signal)));
         }
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
-use super::{Life, State};
+use super::Life;
 use crate::core::action::{Action, Notice};
 use crate::core::event::Death;
 use crate::core::journal::Entry;
@@ -12,6 +12,7 @@ use crate::core::member::{Member, Role, Tree};
 use crate::core::request::Cause;
 use crate::core::sample::Named;
 use crate::core::service::Side;
+use crate::core::shutdown::Shutdown;
 use crate::core::timing::Time;
 use crate::signal::SignalSet;
 use crate::sys::process::Status;
@@ -28,8 +29,7 @@ impl Life {
         }
         service.surveys.ended(cost, now);
         self.in_shutdown(now, |shutdown, cx| shutdown.surveyed(cx));
-        let routing =
-            if let State::Stopping(it) = &self.state { Some(&it.shutdown.routing) } else { None };
+        let routing = self.state.shutdown().map(|shutdown| &shutdown.routing);
         let predates =
             |member: &Member| routing.is_none_or(|routing| routing.predates_signal(member));
         self.service.fates.survey(&self.service.tree, predates);
@@ -42,12 +42,10 @@ impl Life {
         {
             wrapper.status = death.status;
         }
-        let mut stopping = if let State::Stopping(it) = &mut self.state { Some(it) } else { None };
-        let asked =
-            stopping.as_ref().map_or(SignalSet::EMPTY, |stopping| stopping.shutdown.signals_sent());
-        let is_requested = stopping
-            .as_ref()
-            .is_some_and(|stopping| !matches!(stopping.shutdown.request.cause, Cause::Exit(_)));
+        let mut shutdown = self.state.shutdown();
+        let asked = shutdown.as_deref().map_or(SignalSet::EMPTY, Shutdown::signals_sent);
+        let cause = shutdown.as_ref().map(|shutdown| shutdown.request.cause);
+        let is_requested = !matches!(cause, None | Some(Cause::Exit(_)));
         let is_orphan = member
             .as_ref()
             .and_then(|member| member.parent)
@@ -56,8 +54,8 @@ impl Life {
             Some(main) if main.role == Role::Main => {
                 let is_followed = self.setup.follow && death.status == Some(Status::Exited(0));
                 service.fates.main_ended(main, death, asked, is_followed);
-                if let Some(stopping) = stopping.as_mut().filter(|_| !is_followed) {
-                    stopping.shutdown.main_ended(death.status, service.side);
+                if let Some(shutdown) = shutdown.as_mut().filter(|_| !is_followed) {
+                    shutdown.main_ended(death.status, service.side);
                 }
             }
             _ if is_requested || was_following => {
@@ -68,8 +66,8 @@ impl Life {
         if was_following && is_orphan {
             self.last_code = death.status.map(Status::code);
         }
-        match (stopping, member) {
-            (Some(it), member) => it.shutdown.noticed_exit(member, service),
+        match (shutdown, member) {
+            (Some(shutdown), member) => shutdown.noticed_exit(member, service),
             (None, Some(_)) if self.setup.follow => service.surveys.want(),
             (None, _) => {}
         }

@@ -91,7 +91,9 @@ impl Routing {
     /// Goes on where a wrapper has left off, which has `told` these. The kernel may have sent its
     /// `main` process the stop signal too.
     pub fn inherit(&mut self, told: &[i32], main: Option<Pid>) {
-        main.inspect(|pid| self.history.edit(*pid, |standing| standing.told = Told::Maybe(None)));
+        if let Some(main) = main {
+            self.history.edit(main, |standing| standing.told = Told::Maybe(None));
+        }
         for pid in told {
             self.history.edit(Pid::from_raw(*pid), |standing| {
                 (standing.told, standing.stance) = (Told::ByParent, Stance::Handling);

@@ -70,15 +70,16 @@ pub fn after_input<'a>(
     let is_reader = history.input(member).is_some();
     let never_ends =
         (is_reader && member.feeds_itself) || (yields && member.program == Program::Follower);
-    match () {
-        () if never_ends && has_been_idle(CAUGHT_UP) => When::Now,
-        () if never_ends => When::Reserve,
-        () if !is_reader || member.listens => When::Now,
-        () => match (leads_to_service(member, scene, history), has_been_idle(STAYING_ON)) {
-            (true, true) => When::Now,
-            (true, false) | (false, true) => When::Reserve,
-            (false, false) => When::Never,
-        },
+    if never_ends {
+        return if has_been_idle(CAUGHT_UP) { When::Now } else { When::Reserve };
+    }
+    if !is_reader || member.listens {
+        return When::Now;
+    }
+    match (leads_to_service(member, scene, history), has_been_idle(STAYING_ON)) {
+        (true, true) => When::Now,
+        (true, false) | (false, true) => When::Reserve,
+        (false, false) => When::Never,
     }
 }
 

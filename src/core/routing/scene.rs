@@ -103,7 +103,9 @@ impl<'a> Scene<'a> {
             .sort_unstable_by_key(|member| (member.role != Role::Main, member.start, member.pid));
         let mut children = BTreeMap::<_, Vec<_>>::new();
         for member in &members {
-            member.parent.inspect(|parent| children.entry(*parent).or_default().push(*member));
+            if let Some(parent) = member.parent {
+                children.entry(parent).or_default().push(*member);
+            }
         }
         let by_pid = members.iter().map(|member| (member.pid, *member)).collect();
         Self { members, by_pid, children, deadline, now }

@@ -83,7 +83,9 @@ impl Sharing {
                 let this = Arc::clone(self);
                 self.worker.run(move || {
                     this.prepare(&call);
-                    this.calls.get().inspect(|calls| calls.resume(&call));
+                    if let Some(calls) = this.calls.get() {
+                        calls.resume(&call);
+                    }
                 });
             }
             Err(errno) => self.is_over.store(errno == Errno::EPIPE, Ordering::Relaxed),
@@ -160,7 +162,7 @@ impl Listeners {
                 .iter()
                 .map(|socket| (socket.inode, socket.local))
                 .collect();
-            self.old.retain(|inode, _| open.iter().any(|(it, _)| it == inode));
+            self.old.retain(|inode, _| open.iter().any(|(other, _)| other == inode));
         }
         match backlog {
             None => self.bind(socket),
@@ -204,7 +206,7 @@ impl Listeners {
         };
         let inode = fstat(socket)?.st_ino;
         let is_lent = self.lent.remove(&inode);
-        let here = || open.iter().filter(|(_, it)| *it == address).map(|(inode, _)| inode);
+        let here = || open.iter().filter(|(_, other)| *other == address).map(|(inode, _)| inode);
         let old = here().filter(|inode| self.old.contains_key(inode)).count();
         // Only a service that asks for SO_REUSEPORT itself means to have several listeners.
         let is_welcome =

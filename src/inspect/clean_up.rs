@@ -17,9 +17,13 @@ pub fn of(script: &Member, signalled: Time, known: &BTreeSet<Pid>) -> Vec<Proces
     let pids = procfs::pids().unwrap_or_default().into_iter();
     let others = pids.filter(|pid| !known.contains(pid) && group_of(*pid) == script.group);
     let others = others.filter(|pid| procfs::stat(*pid).is_ok_and(|stat| !is_helper(&stat)));
-    let (new, old): (Vec<_>, Vec<_>) = others
-        .filter_map(Process::find)
-        .partition(|process| process.member.born > signalled && process.pid() != Pid::this());
+    // Start times have the grain of a tick, so what began just before the signal looks as if it
+    // came after. Within a tick, pids show whether it is at least newer than this command.
+    let us = procfs::stat(Pid::this()).map_or(u64::MAX, |stat| stat.starttime);
+    let is_new = |Process { member, .. }: &Process| {
+        member.born > signalled && (member.start, member.pid) > (Some(us), Pid::this())
+    };
+    let (new, old): (Vec<_>, Vec<_>) = others.filter_map(Process::find).partition(is_new);
     let is_its = |Process { member, .. }: &Process| {
         let is_subshell = script.stack.is_some()
             && procfs::stat(member.pid).ok().map(|stat| stat.startstack) == script.stack;

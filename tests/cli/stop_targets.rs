@@ -56,6 +56,16 @@ fn int_for_a_shell_is_not_sent_to_a_group_that_lameduck_did_not_create() {
 }
 
 #[test]
+fn a_process_of_the_scripts_group_that_began_in_the_tick_of_the_signal_is_no_clean_up() {
+    isolate!();
+    files::write("script", "trap exit TERM; echo $$ $PPID >pids; read never <silent");
+    let round = "setsid sh -c 'sh script & exec sleep 60' & read script parent <pids; \
+        lameduck stop $script && kill $parent || exit 1";
+    files::write("rounds", format!("mkfifo pids silent; for _ in $(seq 30); do {round}; done"));
+    run("sh rounds").exits(0);
+}
+
+#[test]
 fn all_signals_the_whole_tree_at_once() {
     isolate!();
     let app = unwrapped("");

@@ -72,9 +72,14 @@ fn running(targets: &[Target], lists_threads: bool) -> StatusReport {
         .filter(|member| member.role != Role::Wrapper);
     let Target { process, head } = &targets[0];
     let wrapper = targets[0].is_wrapper().then(|| process.pid());
+    // Under `restart` the wrapper is older than its service.
+    let main = processes.iter().find(|process| process.pid().as_raw() == head.pid);
     let mut summary = format!("running: {}", head.label());
     if let Some(wrapper) = wrapper {
-        summary += &format!(", under wrapper {wrapper}");
+        summary = match head.pid == wrapper.as_raw() {
+            true => format!("running: only wrapper {wrapper}, with no process of the service"),
+            false => format!("{summary}, under wrapper {wrapper}"),
+        };
         let wrapper = Link::open(wrapper).wrapper;
         if wrapper.stage.is_some() {
             let left = wrapper.deadline.map(|deadline| deadline.saturating_sub(clock::now()));
@@ -87,7 +92,7 @@ fn running(targets: &[Target], lists_threads: bool) -> StatusReport {
         summary,
         main: Some(head.clone()),
         wrapper: wrapper.map(|pid| pid.as_raw()),
-        uptime: process.member.start.map(procfs::age),
+        uptime: main.unwrap_or(process).member.start.map(procfs::age),
         sample: Some(sample(&members.cloned().collect::<Vec<_>>(), lists_threads)),
     }
 }

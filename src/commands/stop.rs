@@ -51,12 +51,14 @@ pub fn main(selector: Selector, options: StopConfig) -> Result<u8> {
     };
     let mut selection = Selection::new(&selector)?;
     // With no wrapper to join, the service would get a second signal, which aborts many a save.
+    // A wrapper can be joined once the other command's own hooks have run.
+    let can_join = || selection.targets.iter().any(is_stopping);
     if let Some(turn) = turn.as_ref().filter(|turn| !turn.leads())
         && options.shutdown.plan.grace == Grace::Default
-        && !selection.targets.iter().any(Target::is_wrapper)
+        && !can_join()
     {
         report::note("another command is stopping the service; waiting for it");
-        turn.await_lead();
+        turn.await_lead(can_join);
         selection = Selection::new(&selector)?;
     }
     let listeners = match selector {
@@ -78,9 +80,6 @@ pub fn main(selector: Selector, options: StopConfig) -> Result<u8> {
 fn take_turn(pid_file: &Path, settings: &Settings) -> Result<TurnLock> {
     let mut has_joined = !matches!(settings.plan.grace, Grace::Given(_));
     TurnLock::to_stop(pid_file, &mut || {
-        let is_stopping = |target: &Target| {
-            target.is_wrapper() && Link::open(target.process.pid()).wrapper.stage.is_some()
-        };
         let old = (!has_joined).then(|| Selection::by_pid_file(pid_file, true).ok()).flatten();
         if let Some(old) = old.filter(|old| old.targets.first().is_some_and(is_stopping)) {
             has_joined = true;
@@ -89,6 +88,10 @@ fn take_turn(pid_file: &Path, settings: &Settings) -> Result<TurnLock> {
         }
         Ok(())
     })
+}
+
+fn is_stopping(target: &Target) -> bool {
+    target.is_wrapper() && Link::open(target.process.pid()).wrapper.stage.is_some()
 }
 
 pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
@@ -104,6 +107,10 @@ pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
     if !links.is_empty() {
         check_against_wrappers(settings, &links)?;
     }
+    let consequence = match links.is_empty() {
+        true => "nothing was killed, and the service may still be running",
+        false => "a wrapper that has been asked goes on with the shutdown, up to its SIGKILL",
+    };
     let (processes, heads): (Vec<_>, _) =
         targets.into_iter().map(|target| (target.process, target.head)).unzip();
     let end = runtime::stop(Members::new(processes), heads, links, settings, &mut |milestone| {
@@ -113,9 +120,7 @@ pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {
     });
     match end {
         End::Concluded(verdict) => Ok(Stopped::of(&verdict)),
-        End::Interrupted(signal) => {
-            die_of(signal, "nothing was killed, and the service may still be running")
-        }
+        End::Interrupted(signal) => die_of(signal, consequence),
     }
 }
 
@@ -125,7 +130,7 @@ pub fn for_restart(mut settings: Settings, old: &Selection) -> Settings {
     for wrapper in old.targets.iter().filter(|target| target.is_wrapper()) {
         settings.signal = None;
         if !Link::open(wrapper.process.pid()).wrapper.has_journal {
-            settings.plan = Plan::default();
+            settings.plan = Plan { grace: settings.plan.grace, ..Plan::default() };
         }
     }
     settings

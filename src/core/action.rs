@@ -38,6 +38,8 @@ pub enum Action {
     StopWatching,
     /// Write to a wrapper's journal.
     Ask(Pid, Box<Ask>),
+    /// The same for a wrapper deeper in the service, if it is holding its own stop signal back.
+    Hurry(Pid, Box<Ask>),
     /// For a wrapper that has no journal.
     Note(Pid, Signal, Note),
     /// Kill these, or suspend them for the sweep that follows, with no look at `/proc`.

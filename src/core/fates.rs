@@ -1,6 +1,6 @@
 //! Which deaths count as the service's own: the main process's, and those of its stand-ins.
 //!
-//! A start script or a launcher is only a front. The workers behind it stand in for it, and so do
+//! A start script, or a program such as `su` or `timeout`, is only a front. The workers behind it stand in for it, and so do
 //! the daemons that a wrapper follows.
 
 use std::collections::BTreeSet;
@@ -39,7 +39,7 @@ impl Fates {
         for member in members {
             let is_exposed = match member.parent.and_then(|parent| tree.get(&parent)) {
                 _ if member.role == Role::Main => true,
-                Some(parent) => parent.is_launcher() && self.exposed.contains(&parent.pid),
+                Some(parent) => parent.runs_others() && self.exposed.contains(&parent.pid),
                 None => self.fronted.contains(&member.family),
             };
             if is_exposed {
@@ -62,7 +62,7 @@ impl Fates {
     pub fn main_ended(&mut self, main: &Member, death: Death, asked: SignalSet, is_followed: bool) {
         self.main = death.status.or(self.main);
         let signal = death.status.and_then(signal_of);
-        if main.is_launcher() || is_followed || signal.is_some_and(|signal| asked.contains(signal))
+        if main.runs_others() || is_followed || signal.is_some_and(|signal| asked.contains(signal))
         {
             self.expose(main.family);
         }
@@ -85,6 +85,13 @@ impl Fates {
         });
         if !counts {
             return;
+        }
+        let mut death = death;
+        if member.is_some_and(Member::is_lameduck) {
+            // Its exit code is a true report, but does not say who sent a SIGKILL.
+            death.status =
+                death.status.and_then(crash_in_code).map(Status::Killed).or(death.status);
+            death.oom = death.oom.filter(|is_oom| *is_oom);
         }
         let signal = death.status.and_then(signal_of);
         if death.status.is_none() || signal.is_some() {

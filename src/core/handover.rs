@@ -24,6 +24,14 @@ pub fn own_part(plan: &Plan, service: &Service) -> Plan {
     let mut own = plan.clone();
     if is_all_delegated(service) {
         (own.delay, own.drain) = (Time::ZERO, Drain::default());
+        // A default must not cut a hook, or kill after a takeover, sooner than the wrapper would.
+        let longest = service.wrappers.iter().max_by_key(|wrapper| wrapper.grace());
+        if let Some(longest) = longest.filter(|wrapper| wrapper.grace() > plan.grace.length())
+            && let Some(theirs) = longest.plan.as_ref().filter(|_| plan.grace == Grace::Default)
+        {
+            own.grace = theirs.grace;
+            own.reserve = own.reserve.max(theirs.reserve);
+        }
         let is_covered =
             |hook: &u64| service.wrappers.iter().all(|wrapper| wrapper.covers_pre_stop(*hook));
         own.pre_stop.retain(|hook| service.side == Side::Wrapper || !is_covered(hook));
@@ -121,7 +129,6 @@ impl Handover {
         taken
     }
 
-    /// A wrapper that has only its post-stop hooks left is on time.
     fn takeover_time(&self, wrapper: &Wrapper, service: &Service) -> Option<Time> {
         service.family(wrapper.pid).next().filter(|_| self.has_asked)?;
         wrapper.takeover_time(&self.given?)

@@ -129,6 +129,11 @@ impl Member {
         self.is_launcher() || self.program == Program::Runner
     }
 
+    /// Every wrapper takes this name. One that a script runs is told like any other program.
+    pub fn is_lameduck(&self) -> bool {
+        self.name == "lameduck"
+    }
+
     /// Whether it may have work of its own to lose.
     pub fn is_worker(&self) -> bool {
         self.program == Program::Other && self.role != Role::Wrapper

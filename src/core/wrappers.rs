@@ -31,6 +31,8 @@ pub struct Wrapper {
     pub(super) verdict: Option<Verdict>,
     /// How it ended, if that is known.
     pub(super) status: Option<Status>,
+    /// Its main process has ended with no handler, and so has passed no signal on.
+    pub(super) has_lost_plain_main: bool,
     pub(super) has_refused: bool,
     /// Its family is now the caller's to stop.
     pub(super) is_taken_over: bool,
@@ -49,6 +51,7 @@ impl Wrapper {
             told: Vec::new(),
             verdict: None,
             status: None,
+            has_lost_plain_main: false,
             has_refused: false,
             is_taken_over: false,
         }
@@ -77,23 +80,31 @@ impl Wrapper {
         }
     }
 
+    pub fn is_holding_back(&self) -> bool {
+        self.stage.is_some_and(|stage| stage != Stage::Countdown)
+    }
+
     /// Its verdict. A caller that may signal it, but not look into it, has only its exit code.
     pub(super) fn last_word(&self) -> Option<Verdict> {
-        if self.has_journal || self.verdict.is_some() {
+        if self.has_journal {
             return self.verdict.clone();
+        }
+        // Version 0.1 calls a crash graceful.
+        if let Some(verdict) = &self.verdict {
+            let crash = verdict.exit_code.map(Status::Exited).and_then(crash_of);
+            return crash.filter(|_| verdict.ending == Ending::Graceful).or(Some(verdict.clone()));
         }
         let reason = Some("its wrapper's verdict cannot be read".into());
         match self.status {
-            Some(status) => crash_in_code(status).map(|signal| Verdict {
-                ending: Ending::Killed,
-                exit_code: Some(status.code()),
-                signal: Some(signal),
-                reason,
-                ..Verdict::default()
-            }),
+            Some(status) => crash_of(status).map(|crash| Verdict { reason, ..crash }),
             None if self.is_taken_over => None,
             None => Some(Verdict { ending: Ending::Exited, reason, ..Verdict::default() }),
         }
+    }
+
+    /// Its grace, if that is known. `Duration::MAX` stands for none.
+    pub(super) fn grace(&self) -> Option<Duration> {
+        Some(self.plan.as_ref()?.grace.length().unwrap_or(Duration::MAX))
     }
 
     /// Whether a caller need not run this pre-stop hook.
@@ -111,12 +122,19 @@ impl Wrapper {
     /// When a caller with this deadline steps in, though the wrapper lives. One that cannot shorten
     /// its holds must be passed over, or its service would be killed without being asked.
     pub(super) fn takeover_time(&self, given: &Deadline) -> Option<Time> {
-        let is_later = self.deadline.is_none_or(|own| own > given.at);
+        let is_later = self.deadline.is_none_or(|own| own > given.at + KILL_ALLOWANCE);
         let at = if self.may_hold_back && is_later {
             given.reserve_at
         } else {
             given.at + KILL_ALLOWANCE
         };
-        (!self.is_taken_over && !self.has_refused).then_some(at)
+        // With a verdict it has only its post-stop hooks left, and is on time.
+        (!self.is_taken_over && !self.has_refused && self.verdict.is_none()).then_some(at)
     }
+}
+
+/// The verdict that an exit code of 128+N stands for.
+fn crash_of(status: Status) -> Option<Verdict> {
+    let (signal, exit_code) = (Some(crash_in_code(status)?), Some(status.code()));
+    Some(Verdict { ending: Ending::Killed, exit_code, signal, ..Verdict::default() })
 }

@@ -53,10 +53,10 @@ impl TurnLock {
         self.file.as_ref().is_none_or(|file| lock_byte(file, LEAD, Hold::Alone) != Ok(false))
     }
 
-    /// Waits for the `stop` that leads. A hook of it does not.
-    pub fn await_lead(&self) {
+    /// Waits for the `stop` that leads, or until it `can_join` that one. A hook of it does not wait.
+    pub fn await_lead(&self, can_join: impl Fn() -> bool) {
         let leader = self.file.as_ref().and_then(|file| byte_holder(file, LEAD, 1));
-        while !self.leads() && !leader.is_some_and(runs_us) {
+        while !self.leads() && !leader.is_some_and(runs_us) && !can_join() {
             std::thread::sleep(RETRY);
         }
     }

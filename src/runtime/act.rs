@@ -11,7 +11,7 @@ use crate::hook::runner::HookResult;
 use crate::inspect::procfs;
 use crate::inspect::tree::Scope;
 use crate::report::{self, LiveLine, systemd};
-use crate::service::Glance;
+use crate::service::{Glance, Link};
 use crate::signal::Signal;
 use crate::sys::kill::Note;
 
@@ -60,6 +60,12 @@ impl Runtime<'_> {
                 match link.is_some_and(|link| link.ask(ask)) {
                     true => self.signal(pid, Signal::TERM, Some(Note::Ask)),
                     false => self.signal(pid, signal, Some(Note::Stop)),
+                }
+            }
+            Action::Hurry(pid, ask) => {
+                let link = Link::open(pid);
+                if link.wrapper.is_holding_back() && link.ask(ask) {
+                    self.signal(pid, Signal::TERM, Some(Note::Ask));
                 }
             }
             Action::KillAtOnce(pids) => {

@@ -3,7 +3,9 @@
 use crate::common::*;
 
 const RECORD: &str = "--post-stop 'echo outcome $LAMEDUCK_OUTCOME $LAMEDUCK_EXIT_CODE >> journal'";
-const BEHIND_A_SCRIPT: [&str; 3] = [
+const BEHIND_A_SCRIPT: [&str; 5] = [
+    "sh -c 'timeout 1h puppet app; true'",
+    "sh -c 'timeout --foreground 1h puppet app; true'",
     "sh -c 'puppet app; true'",
     "sh -c 'trap \"kill \\$p; wait \\$p\" TERM; puppet app & p=$!; wait'",
     "bash -c 'trap : TERM; puppet app; exit 0'",
@@ -64,6 +66,44 @@ fn a_sigkill_for_the_server_behind_a_script_reaches_the_exit_code_and_strict() {
         wrapper.wait().exits(KILLED).says("somebody else");
         stop.wait().exits(KILLED).says("somebody else");
         assert_eq!(journal::entries("outcome"), ["killed 137"], "{script}");
+    }
+}
+
+#[test]
+fn a_crash_under_a_wrapper_behind_a_script_is_the_outer_ones_too() {
+    isolate!();
+    let script = "sh -c 'lameduck -- puppet app default=SEGV; true'";
+    let (outer, app) = launch(&format!("lameduck -t 1h {RECORD} -- {script}"));
+    outer.signal("TERM");
+    app.await_signal("TERM");
+    app.signal("SEGV");
+    outer.wait().exits(139);
+    assert_eq!(journal::entries("outcome"), ["killed 139"]);
+}
+
+#[test]
+fn a_followed_daemons_own_exit_code_is_kept_in_a_shutdown() {
+    isolate!();
+    run(&format!("lameduck start {FILES} {RECORD} -- sh -c 'puppet app &'")).exits(0);
+    let app = Puppet::ready("app");
+    let stop = spawn("lameduck stop --pidfile app.pid");
+    app.await_signal("TERM");
+    app.exit(3);
+    stop.wait().exits(0).says("exit 3");
+    assert_eq!(journal::entries("outcome"), ["graceful 3"]);
+}
+
+#[test]
+fn a_service_that_a_hook_has_ended_was_asked() {
+    isolate!();
+    let hook = format!("{RECORD} --pre-stop 'echo hook began >> journal; sleep 600'");
+    for (wrappers, callers) in [(hook.as_str(), ""), ("", hook.as_str())] {
+        let (_, app) = start(wrappers, "");
+        let stop = spawn(&format!("lameduck stop {callers} --pidfile app.pid"));
+        journal::await_entry("hook began");
+        app.exit(0);
+        stop.wait().exits(0).omits("before its stop signal");
+        assert!(journal::entries("outcome")[0].starts_with("graceful"));
     }
 }
 

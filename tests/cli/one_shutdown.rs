@@ -133,3 +133,64 @@ fn each_start_and_end_is_dated_in_the_log_and_in_status() {
     );
     assert!(is_dated(&run("lameduck status --pidfile app.pid").exits(3).stdout));
 }
+
+#[test]
+fn a_wrapper_behind_a_script_has_its_delay_cut_when_our_reserve_begins() {
+    isolate!();
+    let script = "sh -c 'lameduck -t 1h --delay 30m -- puppet app obey; true'";
+    let (outer, app) = launch(&format!("lameduck -t 3s -- {script}"));
+    takes(ms(2000), || terminate(&outer)).omits("killed");
+    assert_eq!(app.signals(), ["TERM"]);
+
+    let (bare, app) = launch(script);
+    takes(ms(2000), || stop("--strict -t 3s", bare.pid()).wait()).exits(0);
+    assert_eq!(app.signals(), ["TERM"]);
+}
+
+#[test]
+fn an_inner_wrappers_post_stop_hook_may_outlast_the_outer_ones_deadline() {
+    isolate!();
+    let inner = "lameduck -t 1h --post-stop 'sleep 2.5; echo hook done >> journal'";
+    let (outer, _app) = wrap(&format!("-t 1s -- {inner}"), "obey");
+    terminate(&outer).exits(0);
+    assert_eq!(journal::entries("hook"), ["done"]);
+}
+
+#[test]
+fn a_second_stop_waits_for_the_first_ones_own_hook_and_does_not_repeat_it() {
+    isolate!();
+    let hook = "--pre-stop 'echo hook began >> journal; until test -e go; do sleep 0.01; done'";
+    let (_, app) = start("", "obey");
+    let first = spawn(&callers(hook)[0]);
+    journal::await_entry("hook began");
+    let others = [hook, ""].map(|options| spawn(&callers(options)[0]));
+    for stop in &others {
+        stop.await_saying("waiting for it");
+    }
+    app.has_got(&[]);
+    files::write("go", "");
+    for stop in others.into_iter().chain([first]) {
+        stop.wait().exits(0);
+    }
+    assert_eq!(journal::entries("hook"), ["began"]);
+}
+
+#[test]
+fn a_server_whose_script_and_wrapper_die_in_the_delay_is_told_at_once() {
+    isolate!();
+    run(&format!("lameduck start {FILES} -t 1h --delay 30m -- sh -c 'puppet app obey; true'"))
+        .exits(0);
+    let (wrapper, app) = (pid_in_file(), Puppet::ready("app"));
+    let stop = spawn(&callers("")[0]);
+    stop.await_saying("delaying");
+    signal::send(wrapper, "KILL");
+    stop.wait().exits(0).omits("killed");
+    assert_eq!(app.signals(), ["TERM"]);
+}
+
+#[test]
+fn a_longer_grace_than_the_wrappers_is_not_announced() {
+    isolate!();
+    start("-t 6s", "obey");
+    run(&callers("-t 20s")[0]).exits(0).says("whose deadline applies").omits("SIGKILL in");
+}

@@ -75,6 +75,27 @@ def test_a_kill_by_its_wrapper_is_reported_as_one(node):
     assert "killed with SIGKILL" in node.stop("--strict", expect=137).stderr
 
 
+def test_a_crash_that_its_wrapper_calls_graceful_is_reported_as_one(node):
+    _, service = node.launch(RELEASED, "start", manner="stuck")
+    stop = node.processes.start(LAMEDUCK, "stop", *FILES[:2], "--strict")
+    stop.wait_for("still running")
+    os.kill(service, signal.SIGBUS)
+    assert stop.wait() == 128 + signal.SIGBUS
+
+
+def test_the_shorter_grace_of_a_restart_applies(node):
+    _, old = node.launch(RELEASED, "start", "--grace=1h", manner="stuck")
+    node.launch(LAMEDUCK, "restart", "--grace=1s")
+    assert not is_running(old)
+
+
+def test_a_restart_with_the_same_options_tells_it_once(node):
+    options = ("--grace=3s", "--delay=100ms")
+    node.launch(RELEASED, "start", *options, manner="stuck")
+    node.launch(LAMEDUCK, "restart", *options)
+    assert node.notes() == ["TERM"]
+
+
 def test_a_shorter_grace_still_asks_before_it_kills(node):
     _, service = node.launch(RELEASED, "start", "--grace=1h", "--delay=30m", manner="stuck")
     node.stop("--grace=3s", "--strict", expect=137)

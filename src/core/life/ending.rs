@@ -24,10 +24,10 @@ impl Life {
         }
         evidence.crash = service.fates.crash.clone();
         if service.side == Side::Wrapper {
-            let followed = self.last_code.filter(|_| evidence.shutdown.is_none());
-            evidence.exit_code = followed.or(service.fates.main.map(Status::code));
+            evidence.exit_code = self.last_code.or(service.fates.main.map(Status::code));
         }
-        let is_repeat = service.side == Side::Wrapper && evidence.wrappers.is_some();
+        let is_repeat =
+            service.side == Side::Wrapper && evidence.wrappers.is_some() && evidence.kill.is_none();
         let verdict = verdict::decide(evidence);
 
         let hooks = self.post_stop_hooks(&verdict);

@@ -286,6 +286,7 @@ impl Life {
     }
 
     fn begin(&mut self, request: Request, began: Time, now: Time) {
+        self.last_code = None;
         let mut plan = self.setup.plan.clone();
         // Hooks and drain spare a node's clients, and what a dead main process left has none.
         // Nor has a generation that never took over, whose hooks would take the serving one out.

@@ -14,7 +14,7 @@ use crate::core::sample::Named;
 use crate::core::service::Side;
 use crate::core::shutdown::Shutdown;
 use crate::core::timing::Time;
-use crate::signal::SignalSet;
+use crate::signal::{Signal, SignalSet};
 use crate::sys::process::Status;
 
 impl Life {
@@ -38,9 +38,15 @@ impl Life {
     pub(super) fn ended(&mut self, death: Death) {
         let (was_following, service) = (self.is_following(), &mut self.service);
         let member = service.tree.remove(&death.pid);
-        if let Some(wrapper) = service.wrappers.iter_mut().find(|wrapper| wrapper.pid == death.pid)
-        {
-            wrapper.status = death.status;
+        let is_head = matches!(&service.heads[..], [head] if head.pid == death.pid.as_raw());
+        for wrapper in &mut service.wrappers {
+            let is_plain_main =
+                |main: &Member| main.family == wrapper.pid && !main.handles(Signal::TERM);
+            if wrapper.pid == death.pid {
+                wrapper.status = death.status;
+            } else if is_head && member.as_ref().is_some_and(is_plain_main) {
+                wrapper.has_lost_plain_main = true;
+            }
         }
         let mut shutdown = self.state.shutdown();
         let asked = shutdown.as_deref().map_or(SignalSet::EMPTY, Shutdown::signals_sent);
@@ -63,8 +69,21 @@ impl Life {
             }
             Some(_) | None => {}
         }
-        if was_following && is_orphan {
-            self.last_code = death.status.map(Status::code);
+        match shutdown.as_mut() {
+            None if was_following && is_orphan => self.last_code = death.status.map(Status::code),
+            Some(shutdown) if is_head && (self.setup.follow || service.side == Side::Caller) => {
+                shutdown.followed_ended(death.status);
+                // A daemon that ends on its stop signal has not failed, and nor has its clean-up.
+                let is_daemon = |member: &Member| {
+                    member.is_worker() && shutdown.routing.predates_signal(member)
+                };
+                if let Some(Status::Exited(code @ 1..=128)) = death.status
+                    && member.as_ref().is_some_and(is_daemon)
+                {
+                    self.last_code = Some(code);
+                }
+            }
+            Some(_) | None => {}
         }
         match (shutdown, member) {
             (Some(shutdown), member) => shutdown.noticed_exit(member, service),

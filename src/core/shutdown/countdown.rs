@@ -1,11 +1,15 @@
 //! From the stop signal to the deadline, and past it.
 
+use std::time::Duration;
+
 use super::{PATIENCE, Phase, Shutdown};
 use crate::core::action::Action;
 use crate::core::dump;
 use crate::core::event::{DumpTarget, Reaction};
+use crate::core::journal::Ask;
 use crate::core::killing::Killing;
 use crate::core::member::{Member, Program};
+use crate::core::plan::{Grace, Plan};
 use crate::core::request::Cause;
 use crate::core::routing::Scene;
 use crate::core::sample::Named;
@@ -34,9 +38,25 @@ impl Shutdown {
             self.routing.inherit(&everybody, None);
         }
         self.routing.route(&scene, cx.out);
+        self.hurry_inner_wrappers(&scene, cx.out);
         if self.routing.watches_running > 0 {
             self.stop_watching_at.get_or_insert(cx.now + PATIENCE);
         }
+    }
+
+    /// A wrapper behind a script is told by the usual rules, and so knows nothing of our deadline.
+    /// Its holds must end with the start of our reserve, or its service would be killed unasked.
+    fn hurry_inner_wrappers(&self, scene: &Scene, out: &mut Vec<Action>) {
+        let kills = |deadline: &Deadline| deadline.at_zero == AtZero::Kill;
+        let Some(deadline) = self.deadline.filter(kills) else { return };
+        if !self.is_in_reserve(scene.now) {
+            return;
+        }
+        let left = deadline.at.saturating_sub(scene.now);
+        let plan = Plan { grace: Grace::Given(left), reserve: Some(left), ..Plan::default() };
+        let ask = Ask { request: self.request, age: Duration::ZERO, plan, done: Vec::new() };
+        let wrappers = scene.members.iter().filter(|member| member.is_lameduck());
+        out.extend(wrappers.map(|wrapper| Action::Hurry(wrapper.pid, ask.clone().into())));
     }
 
     pub fn watched(&mut self, reaction: Reaction, cx: &mut Context) {
@@ -129,7 +149,8 @@ impl Shutdown {
     pub(super) fn take_over(&mut self, wrapper: &Wrapper, cx: &mut Context) {
         cx.service.fates.expose(wrapper.pid);
         self.routing.observe(&Scene::new(cx.service.own().collect(), self.deadline, cx.now));
-        let main = cx.service.family(wrapper.pid).min_by_key(|member| (member.start, member.pid));
+        let oldest = cx.service.family(wrapper.pid).min_by_key(|member| (member.start, member.pid));
+        let main = oldest.filter(|_| !wrapper.has_lost_plain_main);
         self.routing.inherit(&wrapper.told, main.map(|main| main.pid));
         if self.phase == Phase::Done && self.evidence.failure.is_none() {
             // The service keeps the time that it was promised.
@@ -137,7 +158,8 @@ impl Shutdown {
                 let grace = at.saturating_sub(self.began);
                 Deadline { at, grace, reserve_at: at - grace / 3, at_zero: AtZero::Kill }
             });
-            self.deadline = Deadline::sooner(self.handover.given, promised).or(self.deadline);
+            let default = self.deadline.filter(|_| wrapper.grace() != Some(Duration::MAX));
+            self.deadline = Deadline::sooner(self.handover.given, promised).or(default);
             (self.handled_until, self.killing) = (None, None);
             self.enter(Phase::Countdown, cx);
         }

@@ -71,10 +71,17 @@ impl Shutdown {
         let is_by_systemd = self.request.platform == Some(Platform::Systemd)
             && status == Some(Status::Killed(self.request.signal));
         self.has_systemd_told_all |= is_by_systemd;
-        let is_by_hook =
-            !self.done.is_empty() && status.is_none_or(|status| matches!(status.code(), 0 | 143));
-        self.was_main_asked =
-            Some(self.was_main_asked != Some(false) && (is_by_systemd || is_by_hook));
+        let is_asked = is_by_systemd || self.obeys_hook(status);
+        self.was_main_asked = Some(self.was_main_asked != Some(false) && is_asked);
+    }
+
+    /// The same for a process that is followed, or has a wrapper. It may have left others, which are still told.
+    pub fn followed_ended(&mut self, status: Option<Status>) {
+        self.has_followed_obeyed_hook = self.obeys_hook(status);
+    }
+
+    fn obeys_hook(&self, status: Option<Status>) -> bool {
+        !self.done.is_empty() && status.is_none_or(|status| matches!(status.code(), 0 | 143))
     }
 
     pub fn ports_found(&mut self, cx: &mut Context) {

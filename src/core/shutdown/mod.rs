@@ -22,6 +22,7 @@ use super::routing::{Routing, Scene};
 use super::service::{Context, Service, Side};
 use super::timing::{Deadline, Time, earliest};
 use super::verdict::{Evidence, KillReason};
+use super::wrappers::Wrapper;
 use crate::signal::{Signal, SignalSet};
 
 /// How long a step waits for `/proc` to answer.
@@ -48,6 +49,7 @@ pub struct Shutdown {
     required: Vec<u64>,
     /// Set if a main process has ended before our stop signal.
     was_main_asked: Option<bool>,
+    has_followed_obeyed_hook: bool,
     has_systemd_told_all: bool,
     has_looked: bool,
     has_listed: bool,
@@ -84,12 +86,12 @@ impl Shutdown {
     pub fn new(plan: Plan, request: Request, began: Time, cx: &Context) -> Self {
         let own = handover::own_part(&plan, cx.service);
         let given = Deadline::given(&plan, began);
-        let mut deadline = Deadline::of(&plan, request.platform, began);
+        let mut deadline = Deadline::of(&own, request.platform, began);
         // A caller's hooks use up the grace, but never the reserve.
         if let Some(lateness) =
             deadline.and_then(|deadline| cx.now.checked_sub(deadline.reserve_at))
         {
-            deadline = Deadline::of(&plan, request.platform, began + lateness);
+            deadline = Deadline::of(&own, request.platform, began + lateness);
         }
         Self {
             request,
@@ -106,6 +108,7 @@ impl Shutdown {
                 Vec::new()
             },
             was_main_asked: None,
+            has_followed_obeyed_hook: false,
             has_systemd_told_all: false,
             has_looked: false,
             has_listed: false,
@@ -166,7 +169,7 @@ impl Shutdown {
     }
 
     pub fn was_asked(&self) -> bool {
-        self.was_main_asked.unwrap_or(self.has_signalled())
+        self.was_main_asked.unwrap_or(self.has_signalled() || self.has_followed_obeyed_hook)
     }
 
     /// Another request, which no failed hook can call off.
@@ -256,7 +259,12 @@ impl Shutdown {
     fn announce(&mut self, cx: &mut Context) {
         let service = &*cx.service;
         let is_delegated = !service.wrappers.is_empty() && service.own().next().is_none();
-        let deadline = if is_delegated { self.handover.given } else { self.deadline };
+        let can_shorten = |given: &Deadline| {
+            let mut graces = service.wrappers.iter().map(Wrapper::grace);
+            graces.any(|grace| grace.is_none_or(|grace| grace >= given.grace))
+        };
+        let deadline =
+            if is_delegated { self.handover.given.filter(can_shorten) } else { self.deadline };
         // An inner wrapper says it on the same stderr.
         let is_repeat = is_delegated && service.side == Side::Wrapper && deadline.is_none();
         if !std::mem::replace(&mut self.has_announced, true) && !is_repeat {

@@ -124,6 +124,21 @@ fn a_caller_keeps_the_deadline_of_a_wrapper_that_dies_and_does_not_signal_again(
 }
 
 #[test]
+fn a_wrapper_with_no_deadline_leaves_its_caller_none_when_it_dies() {
+    let endless = wrapped(Plan { grace: Grace::Endless, ..Plan::default() });
+    let story = Story { caller: Some(Plan::default()), wrapper_dies_at: Some(500), ..endless };
+    assert_eq!(term_and_kill(&story), [vec![0], vec![]]);
+}
+
+#[test]
+fn a_callers_hook_has_as_long_as_the_wrappers_grace_allows() {
+    let caller = Some(Plan { pre_stop: vec![1], ..Plan::default() });
+    let story =
+        Story { caller, hooks: [(1, (50_000, true))].into(), ..wrapped(with_grace(120_000)) };
+    assert_eq!(term_and_kill(&story), [[50_000], [120_000]]);
+}
+
+#[test]
 fn what_sigkill_does_not_end_is_a_failure_within_five_seconds() {
     let record = Story { is_unkillable: true, ..wrapped(with_grace(1000)) }.play();
     let (at, _, verdict) = &record.verdicts[0];

@@ -125,6 +125,8 @@ pub enum Notice {
     /// A followed process died of this signal, and others run on.
     Crash(Named, Signal),
     WrapperDied,
+    /// From a reading of the drain.
+    DrainWarning(String),
     /// What a wrapper said. True for a warning.
     Heard(String, bool),
     PostStopInterrupted,

@@ -62,7 +62,7 @@ impl Draining {
 mod tests {
     use super::*;
 
-    const QUIET_READING: Reading = Reading { is_busy: false, holder: None };
+    const QUIET_READING: Reading = Reading { is_busy: false, holder: None, warnings: Vec::new() };
 
     fn replaced() -> Drain {
         Drain { is_replaced: true, ..Drain::default() }

@@ -101,6 +101,8 @@ pub struct Reading {
     pub is_busy: bool,
     /// One thing that is busy.
     pub holder: Option<String>,
+    /// Those that have not been given yet.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug)]

@@ -52,6 +52,9 @@ pub struct Port {
 }
 
 impl Sample {
+    /// Of one JVM. No report shows more.
+    pub const MOST_HOLDERS: usize = 20;
+
     /// The processes by name, the largest group first.
     pub fn process_groups(&self) -> Vec<Group> {
         let mut counts = BTreeMap::<&str, usize>::new();

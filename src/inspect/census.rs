@@ -6,11 +6,8 @@ use std::time::{Duration, Instant};
 use super::jvm::{self, AskJvm, JavaThread, Question};
 use super::procfs;
 use super::threads::{self, NAME_BYTES};
-use crate::core::{Group, Member, Thread};
+use crate::core::{Group, Member, Sample, Thread};
 use crate::text;
-
-/// No report shows more.
-const MOST_HOLDERS: usize = 20;
 
 /// How closely to look.
 #[derive(Clone, Copy)]
@@ -95,7 +92,7 @@ impl Census {
     }
 
     fn add_java(&mut self, member: &Member, threads: Vec<JavaThread>, look: Look) {
-        let mut holders = vec![None; MOST_HOLDERS];
+        let mut holders = vec![None; Sample::MOST_HOLDERS];
         for thread in threads {
             self.count(thread.name.clone().into_bytes(), Some(thread.is_busy));
             if let Some(place) = thread.holds_up.and_then(|rank| holders.get_mut(rank)) {

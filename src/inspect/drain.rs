@@ -45,9 +45,9 @@ impl DrainReader {
         }
     }
 
-    /// One reading, and the warnings that have not been given yet. A worker stays for a while with
-    /// a holder that it has reported, since going back and forth to the loop costs more than looking.
-    pub fn read(&mut self, members: &[Member]) -> (Reading, Vec<String>) {
+    /// A worker stays for a while with a holder that it has reported, since going back and forth to
+    /// the loop costs more than looking.
+    pub fn read(&mut self, members: &[Member]) -> Reading {
         let mut looks_left = if worker::is_loop_thread() { 0 } else { LOOKS_IN_A_ROW };
         loop {
             let mut warnings = Vec::new();
@@ -56,11 +56,12 @@ impl DrainReader {
                 warnings.push(format!("{cause}; waiting for as long as the grace allows"));
             }
             warnings.retain(|warning| self.said.insert(warning.clone()));
-            let reading = Reading { is_busy: found != Ok(None), holder: found.ok().flatten() };
+            let reading =
+                Reading { is_busy: found != Ok(None), holder: found.ok().flatten(), warnings };
             let is_old_news = reading.holder.is_some() && reading.holder == self.holder;
-            if !is_old_news || !warnings.is_empty() || looks_left == 0 {
+            if !is_old_news || !reading.warnings.is_empty() || looks_left == 0 {
                 self.holder.clone_from(&reading.holder);
-                return (reading, warnings);
+                return reading;
             }
             looks_left -= 1;
             thread::sleep(if self.had_traffic { INTERVAL } else { JOB_INTERVAL });

@@ -139,7 +139,9 @@ impl Jobs {
         let jobs = self.jobs(&answer.threads);
         let holder = match jobs.first() {
             Some(job) => format!("the thread {}", job.shown(member).label()),
-            None if answer.gap.is_some() => "virtual threads that cannot be seen".into(),
+            None if answer.gap.is_some() || answer.is_blurred => {
+                "virtual threads that cannot be seen".into()
+            }
             None => return,
         };
         let pace = Pace::after(member.pid, answer, &jobs, earlier.map(|jvm| jvm.pace), now());

@@ -26,7 +26,7 @@ const JVM_HOUSEKEEPING: &[&str] = &[
     "Sweeper thread", "Attach Listener", "process reaper", "DestroyJavaVM", "StringDedup", "JFR ",
     "SIGTERM handler", "SIGINT handler", "SIGHUP handler", "ArchiveWorker", "Surrogate Locke",
     "Cleaner-", "VirtualThread-", "Read-Poller", "Write-Poller", "MasterPoller", "Read-Updater",
-    "Write-Updater",
+    "Write-Updater", "SubPoller-",
     "GC Thread#", "ParGC Thread#", "G1 ", "CMS ", "Shenandoah ", "RuntimeWorker#", "ZDirector",
     "ZStat", "ZWorker", "ZDriver", "ZUnmapper", "ZUncommitter", "XWorker", "XDriver", "XStat",
     "XDirector", "XUncommitter", "XUnmapper",

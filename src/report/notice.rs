@@ -13,6 +13,7 @@ pub fn words(notice: &Notice, hook: &str) -> (String, bool) {
         Notice::DelayCut => cut("the delay"),
         Notice::DrainCut(None) => cut("the drain"),
         Notice::DrainCut(Some(holder)) => cut(&format!("the drain, still waiting for {holder},")),
+        Notice::DrainWarning(message) => (message.clone(), true),
         Notice::Dump(signal, outputs) => {
             let place = match outputs.is_empty() {
                 true => "the service's output".into(),

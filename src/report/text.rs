@@ -132,7 +132,11 @@ pub fn holders(sample: &Sample) -> String {
     if sample.held_up_by.is_empty() {
         return remaining(sample);
     }
-    let threads = brief(sample.held_up_by.iter().map(Thread::label), NAMES);
+    let mut labels = sample.held_up_by.iter().map(Thread::label);
+    let threads = match labels.len() < Sample::MOST_HOLDERS {
+        true => brief(labels, NAMES),
+        false => brief(labels.by_ref().take(NAMES), NAMES) + " and many more",
+    };
     let others = match sample.processes.len() {
         ..=1 => String::new(),
         many => format!("; {}: {}", count(many, "process"), processes(sample, NAMES)),

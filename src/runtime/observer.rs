@@ -18,8 +18,8 @@ use crate::service::attach;
 use crate::service::overlap::Leaving;
 use crate::sys::clock::Stopwatch;
 use crate::sys::signals::wake;
+use crate::text;
 use crate::worker::{Worker, lock};
-use crate::{report, text};
 
 /// A thread whose name was read must flush its `/proc` entries when it exits. Reading 10,000 makes
 /// their kill a quarter slower.
@@ -147,9 +147,7 @@ impl Observer {
             if let Some(reading) = own.filter(|reading| reading.is_busy) {
                 return findings.event(Event::DrainRead(reading));
             }
-            let (reading, warnings) = lock(&reader).read(&processes);
-            warnings.iter().for_each(|warning| report::warn(warning));
-            findings.event(Event::DrainRead(reading));
+            findings.event(Event::DrainRead(lock(&reader).read(&processes)));
         });
     }
 

@@ -3,6 +3,7 @@
 //! The JVM makes that socket when it gets QUIT while a trigger file is in its `/tmp`. With no such
 //! file, QUIT prints every stack on its stdout, so QUIT is sent only when attaching should work.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
@@ -10,11 +11,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use nix::sys::socket::{getsockopt, sockopt};
+use simd_cesu8::mutf8;
 
 use super::jvm_tmp::Tmp;
 use crate::core::Member;
 use crate::error::describe;
-use crate::inspect::jvm::{JvmAnswer, PlatformThreads, Question};
+use crate::inspect::jvm::{JvmAnswer, PlatformThreads, Question, pacing};
 use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::threads::{dumps_on_quit, is_hotspot};
@@ -22,6 +24,8 @@ use crate::signal::Signal;
 
 /// Enough for the stacks of some 20,000 threads.
 const MOST_BYTES: usize = 32 * 1024 * 1024;
+/// The dump of virtual threads is no snapshot. One that takes longer can miss a whole chain of them.
+const SHARP: Duration = Duration::from_millis(25);
 const POLL: Duration = Duration::from_micros(500);
 
 /// `None` if the process is no HotSpot JVM.
@@ -71,13 +75,18 @@ impl Jvm {
         let pause = began.elapsed();
         let dump =
             PlatformThreads::parse(&text).ok_or(io::Error::other("its answer is no dump"))?;
+        let carriers = dump.carriers();
+        let naps_before = pacing::naps(self.process.pid(), &carriers);
         let (all, gap) = match (question.wants_virtual)(&dump).then(|| self.all_threads()) {
             Some(Ok(all)) => (all, None),
             Some(Err(error)) => (String::new(), dump.hints_at_virtual_threads().then_some(error)),
             None => (String::new(), None),
         };
-        let (threads, carriers) = (dump.threads(&all), dump.carriers());
-        Ok(JvmAnswer { pause, cost: began.elapsed(), threads, carriers, gap })
+        let is_blurred = !all.is_empty()
+            && began.elapsed() > pause + SHARP
+            && pacing::naps(self.process.pid(), &carriers) != naps_before;
+        let threads = dump.threads(&all);
+        Ok(JvmAnswer { pause, cost: began.elapsed(), threads, carriers, gap, is_blurred })
     }
 
     /// Only this dump has the virtual threads, and it can only go to a file.
@@ -87,11 +96,12 @@ impl Jvm {
         self.run("jcmd", &command)?;
         let file = scratch.open()?;
         drop(scratch);
-        read_bounded(|buffer| (&file).read(buffer))
+        read_text(&file)
     }
 
     fn attach(&self) -> io::Result<UnixStream> {
         if let Some(socket) = self.connect()? {
+            self.tmp.mind_socket();
             return Ok(socket);
         }
         // A QUIT that comes after the trigger has gone again would print a dump.
@@ -109,6 +119,7 @@ impl Jvm {
         }
         let unwritable = |error| format!("its /tmp cannot be written: {}", describe(&error));
         let trigger = self.tmp.trigger().map_err(unwritable).map_err(io::Error::other)?;
+        self.tmp.mind_socket();
         let deadline =
             self.deadline.min(Instant::now() + self.patience.saturating_sub(trigger.age));
         let mut must_quit = trigger.is_ours;
@@ -131,7 +142,7 @@ impl Jvm {
     /// Its counters also know of a flag that came from a file, but it need not publish them.
     fn has_attach_disabled(&self) -> bool {
         let by_counters = self.tmp.counters().and_then(|file| {
-            let counters = read_bounded(|buffer| (&file).read(buffer)).ok()?;
+            let counters = read_text(&file).ok()?;
             let (_, capabilities) = counters.split_once("sun.rt.jvmCapabilities\0")?;
             Some(capabilities.trim_start_matches('\0').starts_with('0'))
         });
@@ -173,7 +184,8 @@ impl Jvm {
             socket.set_read_timeout(Some(left)).map_err(|_| silence())?;
             socket.read(buffer).map_err(or_silence)
         })?;
-        Ok(answer.starts_with("0\n").then_some(answer))
+        // HotSpot writes names in Java's own variant of UTF-8.
+        Ok(answer.starts_with(b"0\n").then(|| mutf8::decode_lossy(&answer).into_owned()))
     }
 }
 
@@ -183,12 +195,16 @@ fn request_v2(command: &str) -> String {
     format!("2\0{}\0{command}\0", command.len() + 1)
 }
 
-fn read_bounded(mut read: impl FnMut(&mut [u8]) -> io::Result<usize>) -> io::Result<String> {
+fn read_text(mut file: &File) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&read_bounded(|buffer| file.read(buffer))?).into_owned())
+}
+
+fn read_bounded(mut read: impl FnMut(&mut [u8]) -> io::Result<usize>) -> io::Result<Vec<u8>> {
     let (mut text, mut buffer) = (Vec::new(), vec![0; 64 * 1024]);
     loop {
         let length = read(&mut buffer)?;
         if length == 0 {
-            return Ok(String::from_utf8_lossy(&text).into_owned());
+            return Ok(text);
         }
         if text.len() + length > MOST_BYTES || text.try_reserve(length).is_err() {
             return Err(ErrorKind::FileTooLarge.into());

@@ -39,7 +39,7 @@ enum Made {
         _lock: File,
     },
     Scratch(String),
-    /// The JVM made it for us, and removes it unless it is killed.
+    /// The JVM made it for us or for an earlier command, and removes it unless it is killed.
     Socket,
 }
 
@@ -117,9 +117,16 @@ impl Tmp {
             }
             let _ = file.set_modified(SystemTime::now());
             made.push((self.clone(), Made::Trigger { _lock: file }));
-            made.push((self.clone(), Made::Socket));
             Ok(Trigger { is_ours: true, age: Duration::ZERO })
         })
+    }
+
+    /// Has the socket removed at our exit, if the JVM has died and left it.
+    pub fn mind_socket(self: &Arc<Self>) {
+        let mut made = lock(&MADE);
+        if !made.iter().any(|(tmp, file)| tmp.pid == self.pid && matches!(file, Made::Socket)) {
+            made.push((self.clone(), Made::Socket));
+        }
     }
 
     /// Removes our trigger.

@@ -111,8 +111,13 @@ impl Shutdown {
         }
     }
 
-    pub fn drain_read(&mut self, reading: Reading, cx: &mut Context) {
-        if self.phase == Phase::Drain && self.draining.is_ended_by(reading, cx.now) {
+    /// A reading that ends after the drain may have met a service that is already exiting.
+    pub fn drain_read(&mut self, mut reading: Reading, cx: &mut Context) {
+        if self.phase != Phase::Drain {
+            return;
+        }
+        cx.out.extend(reading.warnings.drain(..).map(Notice::DrainWarning).map(Action::Say));
+        if self.draining.is_ended_by(reading, cx.now) {
             self.enter(Phase::Survey, cx);
         }
     }

@@ -21,14 +21,15 @@ const POOLS: &[&str] = &[
     "ThreadPoolExecutor.runWorker(", "ForkJoinTask.doExec(", "FutureTask.run(",
     "CompletableFuture$Async", "ThreadPerTaskExecutor$", "TimerThread.mainLoop(",
     "SimpleAsyncTaskExecutor$", "QueuedThreadPool.runJob(", "EnhancedQueueExecutor$",
-    "JobRunShell.run(", "CoroutineScheduler.runSafely(",
+    "JobRunShell.run(", "CoroutineScheduler.runSafely(", "DefaultEventExecutor.run(",
+    "EventExecutor.safeExecute(",
 ];
 
 /// Frames that show an idle thread whoever calls them.
 #[rustfmt::skip]
 const IDLE: &[&str] = &[
     "ThreadPoolExecutor.getTask(", "ForkJoinPool.awaitWork(", "epoll.Native.epollWait",
-    "okhttp3.internal.http2.Http2Reader.nextFrame(",
+    "okhttp3.internal.http2.Http2Reader.nextFrame(", "Poller.subPollerLoop(", "Poller.pollerLoop(",
 ];
 
 /// The ways to wait, by the method of the JDK that was called.
@@ -51,21 +52,22 @@ const DEEPEST: usize = 1024;
 impl<'a> Stack<'a> {
     /// Whether it exists to run tasks, as every virtual thread does.
     pub fn is_worker(&self) -> bool {
-        self.is_virtual || self.frames.len() >= DEEPEST || self.has_any(POOLS)
+        self.is_virtual || self.frames.len() >= DEEPEST || self.is_in_pool()
     }
 
     pub fn is_busy(&self) -> bool {
         let Some(caller) = self.caller() else {
-            // A virtual thread has no frames until its first turn.
-            return self.is_virtual && self.frames.is_empty();
+            // A virtual thread has no frames until its first turn, and shows none for a method
+            // reference such as `process::waitFor`.
+            let has_task = self.is_in_pool() && !self.has_any(IDLE) && !self.has_any(FOR_CLIENTS);
+            return self.is_virtual && (self.frames.is_empty() || has_task);
         };
         if self.has_any(IDLE) {
             return false;
         }
         // A task that waits on a queue or for a wake-up may be waiting for a reply.
         let waits_for_work = if is_application(caller) {
-            let is_parked = self.calls(ON_A_QUEUE) || self.calls(FOR_A_WAKE_UP) && !self.is_timed;
-            self.calls(FOR_CLIENTS) || is_parked && !self.is_worker()
+            self.calls(FOR_CLIENTS) || self.is_parked() && !self.is_worker()
         } else if self.frames.iter().any(|frame| is_application(frame)) {
             false
         } else {
@@ -75,10 +77,9 @@ impl<'a> Stack<'a> {
         !waits_for_work
     }
 
-    /// Whether only another thread can let it go on.
-    pub fn waits_for_another(&self) -> bool {
-        let parks = |top: &&str| top.contains(".park") || top.contains("Object.wait");
-        self.is_blocked || self.frames.first().is_some_and(parks)
+    /// Whether it waits as a thread does that has no work.
+    pub fn is_parked(&self) -> bool {
+        self.calls(ON_A_QUEUE) || self.calls(FOR_A_WAKE_UP) && !self.is_timed
     }
 
     /// The innermost frame of the application, or else of a library. Generated classes say nothing.
@@ -89,6 +90,17 @@ impl<'a> Stack<'a> {
 
     pub fn has_any(&self, methods: &[&str]) -> bool {
         self.frames.iter().any(|frame| names_any(frame, methods))
+    }
+
+    /// On two cores or fewer, the JDK's default executor starts a thread for each task. That one is
+    /// known by the first frame that it ran.
+    fn is_in_pool(&self) -> bool {
+        let is_start = |frame: &&&str| {
+            frame.starts_with("java.lang.Thread.run")
+                || frame.starts_with("java.lang.VirtualThread")
+        };
+        let first = self.frames.iter().rfind(|frame| !is_start(frame));
+        self.has_any(POOLS) || first.is_some_and(|frame| frame.starts_with("java.util.concurrent."))
     }
 
     /// The innermost frame outside the JDK.

@@ -15,6 +15,9 @@ pub struct Stack<'a> {
     pub is_deadlocked: bool,
     /// It waits to enter a `synchronized` block.
     pub is_blocked: bool,
+    /// The address of that block's monitor, and of those that it has entered.
+    pub wanted_monitor: Option<&'a str>,
+    pub monitors: Vec<&'a str>,
     /// It waits with a timeout.
     pub is_timed: bool,
     /// "com.acme.Ledger.flush(Ledger.java:88)", the innermost first.
@@ -35,16 +38,23 @@ impl<'a> ThreadDump<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let (threads, deadlocks) = text.rsplit_once("\nJNI global ref")?;
         let mut dump = Self::default();
-        for line in threads.lines() {
-            if let Some(frame) = line.strip_prefix("\tat ") {
+        // A blank line follows each thread. What comes between that and a heading begins the name.
+        let (mut block, mut next) = (0, 0);
+        for line in threads.split('\n') {
+            let start = next;
+            next += line.len() + 1;
+            if line.is_empty() {
+                block = next;
+            } else if let Some(frame) = line.strip_prefix("\tat ") {
                 dump.stacks.last_mut()?.frames.push(frame);
-            } else if let Some((stack, rest)) = heading(line) {
+            } else if let Some((name, _)) = line.rsplit_once("\" #")
+                && let Some((stack, rest)) =
+                    heading(&threads[block..next - 1], start - block + name.len())
+            {
                 dump.knows_virtual_threads |= rest.starts_with('[');
                 dump.stacks.push(stack);
             } else if let Some(stack) = dump.stacks.last_mut() {
-                stack.is_carrier |= line.starts_with("   Carrying virtual thread");
-                stack.is_blocked |= line.starts_with("   java.lang.Thread.State: BLOCKED");
-                stack.is_timed |= line.starts_with("   java.lang.Thread.State: TIMED_WAITING");
+                stack.take_in(line);
             }
         }
         // JDK 8 lists the newest thread first.
@@ -54,17 +64,38 @@ impl<'a> ThreadDump<'a> {
         }
         for name in deadlocks.lines().filter_map(|line| line.strip_prefix('"')?.strip_suffix("\":"))
         {
-            let named = dump.stacks.iter_mut().filter(|stack| stack.name == name);
+            let named = dump
+                .stacks
+                .iter_mut()
+                .filter(|stack| stack.name == name && stack.waits_for_another());
             named.for_each(|stack| stack.is_deadlocked = true);
         }
         Some(dump)
     }
 }
 
-/// Reads `"name" #12 [4567] daemon prio=5 …`. A name may hold quotes, or go on from the line before.
-fn heading(line: &str) -> Option<(Stack<'_>, &str)> {
-    let (name, rest) = line.rsplit_once("\" #")?;
-    let (id, rest) = rest.split_once(' ')?;
+impl<'a> Stack<'a> {
+    /// Whether only another thread can let it go on.
+    pub fn waits_for_another(&self) -> bool {
+        let parks = |top: &&str| top.contains(".park") || top.contains("Object.wait");
+        self.is_blocked || self.frames.first().is_some_and(parks)
+    }
+
+    /// Takes in a line that is no frame.
+    fn take_in(&mut self, line: &'a str) {
+        self.is_carrier |= line.starts_with("   Carrying virtual thread");
+        self.is_blocked |= line.starts_with("   java.lang.Thread.State: BLOCKED");
+        self.is_timed |= line.starts_with("   java.lang.Thread.State: TIMED_WAITING");
+        let monitor = |label| Some(line.strip_prefix(label)?.split_once('>')?.0);
+        self.wanted_monitor = self.wanted_monitor.or(monitor("\t- waiting to lock <"));
+        self.monitors.extend(monitor("\t- locked <"));
+    }
+}
+
+/// Reads `"name" #12 [4567] daemon prio=5 …`. A name may hold quotes and line breaks.
+fn heading(text: &str, name_end: usize) -> Option<(Stack<'_>, &str)> {
+    let (name, rest) = text.split_at(name_end);
+    let (id, rest) = rest.strip_prefix("\" #")?.split_once(' ')?;
     let name = name.strip_prefix('"').unwrap_or(name);
     let is_daemon = rest.contains("daemon ");
     let native_id = rest.split(' ').find_map(|word| match word.strip_prefix("nid=0x") {

@@ -3,7 +3,7 @@
 mod activity;
 mod dump;
 mod holders;
-pub(super) mod pacing;
+pub(crate) mod pacing;
 #[cfg(test)]
 mod tests;
 
@@ -35,6 +35,8 @@ pub(crate) struct JvmAnswer {
     pub carriers: Vec<i32>,
     /// Why the virtual threads that it seems to have are missing.
     pub gap: Option<io::Error>,
+    /// Virtual threads ran during a slow answer, which may lack those.
+    pub is_blurred: bool,
     /// How long the answer took, and the part of that for which the JVM may have stood still.
     pub cost: Duration,
     pub pause: Duration,

@@ -24,6 +24,8 @@ const MOST_GROWTH: u32 = 3;
 const COST_PER_THREAD: Duration = Duration::from_micros(20);
 /// With fewer threads the first answer costs too little to wait for a good moment.
 const MANY_THREADS: u32 = 500;
+/// What computes may be no job, and then this wait is in vain.
+const LONGEST_FIRST_REST: Duration = Duration::from_secs(2);
 /// CPU time is counted in steps, so the load is measured over this long at least.
 const LOAD_WINDOW: Duration = Duration::from_millis(20);
 const MOST_JOBS_WATCHED: usize = 8;
@@ -46,7 +48,7 @@ pub struct Pace {
 
 /// The thread of a job, or every thread that a virtual job may run on.
 struct JobThreads {
-    threads: Vec<Pid>,
+    threads: Vec<i32>,
     is_virtual: bool,
     count: Option<Count>,
     /// While `count` stays, the job has not ended.
@@ -62,6 +64,10 @@ impl Pace {
     pub fn before_first_question(jvm: Pid, now: Time) -> Option<Self> {
         let pace = Self { is_computing: true, has_shown_work: true, ..Self::estimate(jvm, now) };
         let is_large = pace.cost >= COST_PER_THREAD * MANY_THREADS;
+        let pace = Self {
+            cost: pace.cost.min(LONGEST_FIRST_REST / REST_PER_COST_WHILE_COMPUTING),
+            ..pace
+        };
         (is_large && threads::is_hotspot(jvm).unwrap_or(false)).then_some(pace)
     }
 
@@ -148,11 +154,11 @@ impl JobThreads {
     /// The job may have ended since the JVM saw it. It has not if its thread has kept its count from
     /// `before` the question, and a thread that still runs has yet to go to sleep.
     fn new(jvm: Pid, threads: &[i32], is_virtual: bool, before: &[Self]) -> Self {
-        let threads = threads.iter().copied().map(Pid::from_raw).collect();
-        let mut watch = Self { threads, is_virtual, count: None, is_proof: false };
+        let mut watch = Self { threads: threads.into(), is_virtual, count: None, is_proof: false };
         watch.count = watch.read(jvm);
         let is_same = |other: &Self| (&other.threads, other.count) == (&watch.threads, watch.count);
-        let runs = |thread: &Pid| procfs::stat(*thread).is_ok_and(|stat| stat.state == 'R');
+        let runs =
+            |thread: &i32| procfs::stat(Pid::from_raw(*thread)).is_ok_and(|stat| stat.state == 'R');
         // A carrier that runs may go on to another virtual thread.
         let is_proof = match watch.threads.iter().any(runs) {
             true => !is_virtual,
@@ -167,17 +173,21 @@ impl JobThreads {
     }
 
     fn read(&self, jvm: Pid) -> Option<Count> {
-        // From another PID namespace, the JVM's numbers name other threads.
-        let naps = |thread: &Pid| {
-            let status = procfs::status(*thread).ok()?;
-            let is_its = status.tgid == jvm.as_raw()
-                && status.nspid.last().is_none_or(|own| *own == thread.as_raw());
-            status.switches.filter(|_| is_its)
-        };
-        self.threads.first()?;
-        let naps = self.threads.iter().map(naps).sum::<Option<u64>>()?;
-        Some((naps, self.is_virtual.then(|| procfs::thread_count(jvm))))
+        Some((naps(jvm, &self.threads)?, self.is_virtual.then(|| procfs::thread_count(jvm))))
     }
+}
+
+/// How often these threads of a JVM have gone to sleep.
+pub fn naps(jvm: Pid, threads: &[i32]) -> Option<u64> {
+    // From another PID namespace, the JVM's numbers name other threads.
+    let naps_of = |thread: &i32| {
+        let status = procfs::status(Pid::from_raw(*thread)).ok()?;
+        let is_its =
+            status.tgid == jvm.as_raw() && status.nspid.last().is_none_or(|own| own == thread);
+        status.switches.filter(|_| is_its)
+    };
+    threads.first()?;
+    threads.iter().map(naps_of).sum()
 }
 
 #[cfg(test)]
@@ -219,7 +229,14 @@ mod tests {
             let job =
                 JavaThread { native_id: (!is_virtual).then_some(id), ..JavaThread::default() };
             let (threads, carriers) = (Vec::new(), vec![id]);
-            let answer = JvmAnswer { threads, carriers, gap: None, cost: PAUSE, pause: PAUSE };
+            let answer = JvmAnswer {
+                threads,
+                carriers,
+                gap: None,
+                is_blurred: false,
+                cost: PAUSE,
+                pause: PAUSE,
+            };
             // As if the answers so far had cost the same.
             let earlier = earlier.unwrap_or_else(|| Pace::estimate(self.pid(), now));
             let earlier = Pace { cost: PAUSE, rest: SECOND, ..earlier };

@@ -22,6 +22,7 @@ const PARK: &str = "jdk.internal.misc.Unsafe.park(Native Method)";
 const POOL: &str =
     "java.util.concurrent.ThreadPoolExecutor.runWorker(ThreadPoolExecutor.java:1136)";
 const HOOKS: &str = "java.lang.Shutdown.runHooks(Shutdown.java:130)";
+const START: &str = "java.lang.Thread.run(Thread.java:840)";
 const APP: &str = "com.acme.Ledger.flush(Ledger.java:88)";
 const LIBRARY: &str = "org.springframework.amqp.Consumer.next(Consumer.java:5)";
 
@@ -172,4 +173,67 @@ fn names_and_frames_are_escaped_and_bounded() {
     assert!(
         thread.frame.as_ref().is_some_and(|frame| frame.len() < 300 && !frame.contains('\x1b'))
     );
+}
+
+#[test]
+fn a_name_may_have_line_breaks() {
+    let threads = written(&[("\"job-\nx1\" #9", &[SLEEP, APP]), ("\"other\" #10", &[SLEEP, APP])]);
+    assert_eq!([&threads[0].name, &threads[1].name], [r"job-\nx1", "other"]);
+}
+
+#[test]
+fn a_thread_that_the_jdk_has_started_for_one_task_is_a_worker() {
+    let is_worker =
+        |first| written(&[("\"Thread-0\" #9", &[SLEEP, APP, first, START])])[0].is_worker;
+    assert!(is_worker("java.util.concurrent.CompletableFuture$Completion.run(A.java:1)"));
+    assert!(is_worker("java.util.concurrent.SubmissionPublisher$ConsumerTask.run(A.java:1)"));
+    assert!(!is_worker(APP));
+}
+
+#[test]
+fn a_virtual_task_with_frames_of_the_jdk_alone_is_busy_and_an_idle_worker_is_not() {
+    let is_busy = |frame: &str| {
+        let all = format!("#31 \"job\" virtual\n      {PARK}\n      {frame}\n      {POOL}\n");
+        PlatformThreads::parse("\nJNI global refs: 5").unwrap().threads(&all)[0].is_busy
+    };
+    assert!(is_busy("java.lang.ProcessImpl.waitFor(ProcessImpl.java:425)"));
+    assert!(!is_busy("java.util.concurrent.ThreadPoolExecutor.getTask(A.java:1)"));
+}
+
+#[test]
+fn a_hook_that_wants_a_monitor_is_named_with_its_owner() {
+    let [wants, holds] =
+        ["waiting to lock", "locked"].map(|how| format!("{APP}\n\t- {how} <0x1> (a A)"));
+    let threads = written(&[
+        ("\"job-1\" #20", &[SLEEP, APP, POOL]),
+        ("\"waiter\" #22", &["java.lang.Object.wait(Native Method)", &holds]),
+        ("\"owner\" #23", &[SLEEP, &holds]),
+        ("\"SIGTERM handler\" #30 daemon", &[HOOKS]),
+        ("\"hook\" #21 prio=5\n   java.lang.Thread.State: BLOCKED", &[&wants]),
+    ]);
+    assert_eq!(holders(&threads), ["hook", "owner"]);
+}
+
+#[test]
+fn tasks_at_work_come_before_those_that_are_parked() {
+    let threads = written(&[
+        ("\"conn\" #20", &[PARK, TAKE, APP, POOL]),
+        ("\"job\" #21", &[SLEEP, APP, POOL]),
+    ]);
+    assert_eq!(holders(&threads), ["job", "conn"]);
+}
+
+#[test]
+fn the_hook_is_named_when_a_virtual_thread_has_called_exit() {
+    let platform = format!("\"hook\" #21 prio=5\n\tat {SLEEP}\n\tat {APP}\n\nJNI global refs: 5");
+    let all = format!("#31 \"quitter\" virtual\n      {HOOKS}\n      {APP}\n");
+    assert_eq!(holders(&PlatformThreads::parse(&platform).unwrap().threads(&all)), ["hook"]);
+}
+
+#[test]
+fn a_namesake_that_sleeps_is_in_no_deadlock() {
+    let thread = |id, top| format!("\"worker\" #{id} prio=5\n\tat {top}\n\tat {APP}\n\n");
+    let text = thread(8, PARK) + &thread(9, SLEEP) + "JNI global refs: 5\n\n\"worker\":\n";
+    let threads = PlatformThreads::parse(&text).unwrap().threads("");
+    assert_eq!([threads[0].is_deadlocked, threads[1].is_deadlocked], [true, false]);
 }

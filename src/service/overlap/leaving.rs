@@ -63,7 +63,7 @@ impl Leaving {
             Ok(busy) => busy.as_ref().map(label),
             Err(error) => Some(format!("connections that are unknown ({})", describe(&error))),
         };
-        Reading { is_busy: holder.is_some(), holder }
+        Reading { is_busy: holder.is_some(), holder, warnings: Vec::new() }
     }
 
     /// One connection that the stop signal could cost an answer.

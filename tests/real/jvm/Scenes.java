@@ -1,7 +1,9 @@
 import java.io.File;
+import java.io.IOException;
 import java.lang.reflect.Proxy;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.net.SocketTimeoutException;
 import java.nio.channels.Selector;
 import java.util.Timer;
 import java.util.TimerTask;
@@ -32,6 +34,9 @@ public final class Scenes {
                 case "jobs": jobs(Executors.newCachedThreadPool(named("order-processing-job-"))); break;
                 case "fork-join": jobs(new ForkJoinPool(2)); break;
                 case "virtual": jobs(virtual("task-")); break;
+                case "virtual-io": virtual("io-").submit(Scenes::awaitNobody).get(); break;
+                case "emoji": jobs(Executors.newCachedThreadPool(named("job-\uD83D\uDE80-"))); break;
+                case "stage": stage(); break;
                 case "computing": Executors.newSingleThreadExecutor().submit(() -> spin(go)); break;
                 case "spinner": start("spinner", () -> spin(new CompletableFuture<>())); break;
                 case "stuck-hook": hook(Scenes::flush); break;
@@ -76,6 +81,23 @@ public final class Scenes {
         go.get();
         System.out.println("job done");
         return null;
+    }
+
+    /** On two cores or fewer, JDKs before 25 run this on a plain thread of its own. */
+    private static void stage() throws InterruptedException {
+        CountDownLatch started = new CountDownLatch(1);
+        CompletableFuture.completedFuture(0).thenRunAsync(plain(() -> process(started)));
+        started.await();
+    }
+
+    /** On a virtual thread this starts the JDK's pollers, which are virtual threads too. */
+    private static boolean awaitNobody() throws IOException {
+        try (ServerSocket server = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+            server.setSoTimeout(10);
+            return server.accept() != null;
+        } catch (SocketTimeoutException expected) {
+            return false;
+        }
     }
 
     private static Void spin(CompletableFuture<Void> end) {

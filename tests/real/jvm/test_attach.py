@@ -149,11 +149,16 @@ def test_a_jvm_that_never_answers_gets_one_quit_and_keeps_the_deadline(processes
 
 
 def test_no_command_leaves_a_file_in_the_tmp_of_a_jvm_that_it_killed(processes, scenes):
-    """One JVM answers, and so makes a socket. The other never takes its trigger."""
+    """One JVM answers, and so makes a socket, perhaps for an earlier command.
+
+    The other never takes its trigger.
+    """
     (scenes.directory / "flags").write_text(DISABLE)
     jvms, endings = [], []
     for flags in ([], ["@flags", NO_COUNTERS]):
         bare = scenes.start("stuck-hook", flags=flags)
+        if not flags:
+            scenes.status(bare.jvm)
         endings.append(processes.start(LAMEDUCK, "stop", "-t4s", bare.jvm))
         wrapped = scenes.start("stuck-hook", flags=flags, prefix=(LAMEDUCK, "-t4s", "--"))
         wrapped.signal(signal.SIGTERM)

@@ -8,10 +8,12 @@ from support import LAMEDUCK, jdk
 from support.reports import progress_lines, wait_for_countdown
 
 CASES = [(version, "idle jobs fork-join", "*", 4) for version in jdk.VERSIONS] + [
-    (21, "idle virtual", "*", 2),
-    (25, "idle virtual", "*", 2),
+    (21, "idle virtual virtual-io", "*", 2),
+    (25, "idle virtual virtual-io", "*", 2),
     (25, "idle virtual", "task-*", 2),
     (17, "idle jobs", "scheduling-*,cached-*,consumer,timer,order-processing-job-*", 2),
+    (17, "emoji", "job-\N{ROCKET}-*", 2),
+    (17, "stage", "*", 1),
     # A large JVM is not asked at first while it computes, whichever thread does that.
     (17, "600 computing", "*", 1),
     (17, "600 spinner jobs", "*", 2),

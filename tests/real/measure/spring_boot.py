@@ -21,9 +21,9 @@ def from_last_job_to_exit(way: str, virtual: bool, kinds: Sequence[str]) -> str:
         orders.start_jobs(kinds)
         orders.service.signal(signal.SIGTERM)
         orders.service.wait_for("job done", len(kinds))
-        done = time.monotonic()
+        done = orders.service.last_printed_at
         orders.service.popen.wait()
-        return f"{time.monotonic() - done:.2f} s"
+        return f"{time.time() - done:.2f} s"
 
 
 def rows() -> Iterator[list[str]]:

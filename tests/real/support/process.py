@@ -73,6 +73,10 @@ class Process:
         return self._stdout.read_text(errors="replace")
 
     @property
+    def last_printed_at(self) -> float:
+        return self._stdout.stat().st_mtime
+
+    @property
     def stderr(self) -> str:
         return self._stderr.read_text(errors="replace")
 

@@ -83,12 +83,18 @@ fn start_then_stop(
         old = find_old(settings)?;
         previous = Previous::prepare(&old.targets)?;
     }
-    let started = started(new.go(&previous, turn), &old.targets)?;
+    let started = started(new.go(&previous, turn), &old.targets).inspect_err(|_| {
+        if let Some(files) = old.pid_file.as_ref().filter(|_| first_running(&old.targets).is_some())
+        {
+            files.put_back();
+        }
+    })?;
     let stopped = stop_replaced(old.targets, settings)?;
     started.uneven_groups.iter().for_each(|group| drop(group.end_steering()));
     let is_stopping = Link::open(started.wrapper).wrapper.stage.is_some();
     if is_stopping || Process::find(started.wrapper).is_none() {
-        let cause = "the new service took over, but was stopped or died while the old one finished";
+        let cause = "the new service took over, but was stopped or died while the old one \
+                     finished, so neither serves now";
         return Err(started.log.explain(Error::failed(cause)));
     }
     pidfile::restore(&settings.pid_file, started.wrapper);
@@ -112,13 +118,19 @@ fn started(outcome: Outcome, old: &[Target]) -> Result<Started> {
         }
         Outcome::Failed(error, log) => (error, log),
     };
-    if let Some(target) = old.iter().find(|target| target.process.confirm().is_ok()) {
+    if let Some(target) = first_running(old) {
         error.message += &format!(". The old service, {}, runs on", target.head.label());
         let locks = locks(old);
         if !locks.is_empty() {
             let locks = text::brief(locks.into_iter(), 3);
             error.message += &format!(", and holds a lock on {locks}, which the new one may need");
         }
+    } else if !old.is_empty() {
+        error.message += ". The old service has ended too, so nothing serves now";
     }
     Err(log.explain(error))
+}
+
+fn first_running(targets: &[Target]) -> Option<&Target> {
+    targets.iter().find(|target| target.process.confirm().is_ok())
 }

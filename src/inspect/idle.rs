@@ -94,6 +94,7 @@ mod tests {
             queued: 0,
             unread: 0,
             activity: None,
+            only_v6: None,
             pingpong: None,
         };
         change(&mut socket, &mut activity);

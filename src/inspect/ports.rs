@@ -126,7 +126,7 @@ pub fn held_by(pids: &[Pid], mut wanted: BTreeSet<u64>) -> (BTreeSet<u64>, io::R
     (held, if wanted.is_empty() { Ok(()) } else { result })
 }
 
-fn lowest_ephemeral_port() -> Option<u16> {
+pub fn lowest_ephemeral_port() -> Option<u16> {
     let range = procfs::read("/proc/sys/net/ipv4/ip_local_port_range").ok()?;
     range.split_ascii_whitespace().next()?.parse().ok()
 }

@@ -18,6 +18,7 @@ const BATCH_BYTES: usize = 32 * 1024;
 const HEADER_BYTES: usize = 16;
 const SOCK_DIAG_BY_FAMILY: u16 = 20;
 const INET_DIAG_INFO: u16 = 2;
+const INET_DIAG_SKV6ONLY: u16 = 11;
 const UNIX_DIAG_PEER: u16 = 2;
 const UDIAG_SHOW_PEER: u32 = 4;
 /// The groups that announce each destroyed TCP socket, over IPv4 and IPv6.
@@ -160,6 +161,7 @@ pub fn parse(answer: &[u8]) -> Option<Socket> {
         inode: number(answer, 68)?.into(),
         queued: u64::from(number(answer, 56)?) + u64::from(number(answer, 60)?),
         unread: number(answer, 56)?.into(),
+        only_v6: attribute(attributes, INET_DIAG_SKV6ONLY).map(|flag| flag != [0]),
         activity: attribute(attributes, INET_DIAG_INFO).and_then(activity),
         pingpong: None,
     })

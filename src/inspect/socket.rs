@@ -37,6 +37,8 @@ pub struct Socket {
     pub queued: u64,
     /// The first of these alone.
     pub unread: u64,
+    /// Of an IPv6 listener, from sock_diag only.
+    pub only_v6: Option<bool>,
     /// From sock_diag only.
     pub activity: Option<TcpInfo>,
     /// From `/proc/net/tcp` only: the kernel saw the server answer promptly last time.

@@ -23,6 +23,7 @@ fn row(line: &str) -> Option<Socket> {
         queued: queue(unsent)? + queue(unread)?,
         unread: queue(unread)?,
         inode: columns.nth(4)?.parse().ok()?,
+        only_v6: None,
         activity: None,
         pingpong: columns
             .nth(4)

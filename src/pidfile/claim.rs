@@ -3,7 +3,7 @@
 //! The lock that decides is the state file's: a service may write the pid file too, or replace it.
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,11 +11,12 @@ use std::time::{Duration, Instant};
 
 use nix::unistd::{Pid, geteuid};
 
-use super::file::{Snapshot, is_at, next_state, parse, with_suffix};
+use super::file::{Snapshot, is_at, next_state, parse};
 use super::foreign::Liveness;
 use super::lookup::{StateFile, next_generation};
 use super::record::{Identity, RecordFile};
 use super::recorder::Recorder;
+use super::write::{draft, pid_line, write_whole};
 use super::{copy, survivors};
 use crate::error::{Error, Result};
 use crate::inspect::process::check_room_to_search;
@@ -65,7 +66,7 @@ pub fn check_writable(path: &Path) -> Result<()> {
         Err(error) => return Err(cannot_write(&state_path, error)),
     }
     // Only writing shows that the disk has room.
-    let drafted = draft(path, Pid::this()).and_then(|(_, draft)| fs::remove_file(draft));
+    let drafted = draft(path, &pid_line(Pid::this())).and_then(|(_, draft)| fs::remove_file(draft));
     drafted.map_err(|error| cannot_write(path, error))
 }
 
@@ -149,7 +150,8 @@ impl Claim {
                 .map(|()| None)
                 .map_err(|error| cannot_write(state_path, error));
         }
-        let pid_file = write_pid(path, Pid::this()).map_err(|error| cannot_write(path, error))?;
+        let pid_file =
+            write_whole(path, &pid_line(Pid::this())).map_err(|error| cannot_write(path, error))?;
         Ok(Some(Claimed::Ours(Self::new(path, Some(pid_file), state.0))))
     }
 
@@ -169,7 +171,7 @@ impl Claim {
     /// Makes the next generation the current one.
     pub fn take_over(&mut self) -> io::Result<()> {
         if self.pid_file.is_none() {
-            let (pid_file, draft) = draft(&self.path, Pid::this())?;
+            let (pid_file, draft) = draft(&self.path, &pid_line(Pid::this()))?;
             fs::rename(next_state(&self.path), RecordFile::beside(&self.path))
                 .inspect_err(|_| drop(fs::remove_file(&draft)))?;
             // The state file alone decides, so there is no way back from here.
@@ -218,34 +220,6 @@ impl Claim {
             None => remove_if_at(&self.state, &next_state(&self.path)),
         }
     }
-}
-
-/// Writes the pid file again if it is missing: an old generation may remove it on its way out.
-pub fn restore(path: &Path, wrapper: Pid) {
-    if fs::symlink_metadata(path).is_err() {
-        let _ = write_pid(path, wrapper);
-    }
-}
-
-/// Renames a new file into place: that follows no link, and no reader sees it half written.
-fn write_pid(path: &Path, pid: Pid) -> io::Result<File> {
-    let (file, draft) = draft(path, pid)?;
-    fs::rename(&draft, path).inspect_err(|_| drop(fs::remove_file(&draft)))?;
-    Ok(file)
-}
-
-/// A locked file with the pid, beside `path`.
-fn draft(path: &Path, pid: Pid) -> io::Result<(File, PathBuf)> {
-    let draft = with_suffix(path, &format!(".{}.new", Pid::this()));
-    let _ = fs::remove_file(&draft);
-    let mut file = File::create_new(&draft)?;
-    let mut finish = || -> io::Result<bool> {
-        file.set_permissions(Permissions::from_mode(0o644))?;
-        file.write_all(format!("{pid}\n").as_bytes())?;
-        Ok(try_lock(&file)?)
-    };
-    finish().inspect_err(|_| drop(fs::remove_file(&draft)))?;
-    Ok((file, draft))
 }
 
 fn remove_if_at(file: &File, path: &Path) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,7 @@ use nix::unistd::Pid;
 use super::file::{self, Snapshot, check_owner, next_state};
 use super::foreign::Liveness;
 use super::record::{Record, RecordFile};
+use super::write::write_whole;
 use super::{copy, foreign, survivors};
 use crate::core::{Ending, Role};
 use crate::error::{Error, Result};
@@ -111,6 +112,17 @@ impl Files {
     /// The generation of a process that was found.
     pub fn generation(&self, pid: Pid) -> Generation {
         self.generations.get(&pid).copied().unwrap_or(Generation::Current)
+    }
+
+    /// Undoes what a generation that failed has done to the pid file: overwritten it, or removed it.
+    pub fn put_back(&self) {
+        let has_changed =
+            |file: &&Snapshot| !fs::read(&file.path).is_ok_and(|now| now == file.content);
+        if let Some(file) = self.pid_file.as_ref().filter(has_changed) {
+            let (uid, gid) = (file.metadata.uid(), file.metadata.gid());
+            let written = write_whole(&file.path, &file.content);
+            let _ = written.and_then(|written| fchown(written, Some(uid), Some(gid)));
+        }
     }
 
     /// Removes the files of a service that has exited, unless a new one has taken them over.

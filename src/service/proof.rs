@@ -44,8 +44,11 @@ impl Gate for Proof {
         if listeners.is_empty() {
             return Ok(());
         }
-        let passed_over =
-            self.sharing.as_ref().map(|sharing| sharing.passed_over()).unwrap_or_default();
+        let passed_over = self
+            .sharing
+            .as_ref()
+            .map(|sharing| sharing.passed_over(&listeners))
+            .unwrap_or_default();
         listeners.retain(|inode| !passed_over.contains(inode));
         let is_ours = || {
             let (held, search) = held_by(&family(&Process::find(Pid::this())), listeners.clone());

@@ -215,6 +215,44 @@ fn a_pid_file_that_the_old_service_removes_is_written_again() {
 }
 
 #[test]
+fn a_pid_file_that_a_failed_generation_has_overwritten_or_removed_is_put_back() {
+    isolate!();
+    let old = unwrapped(&format!("obey serve={ADDRESS}"));
+    write_pid_file(old.pid());
+    for damage in ["echo $$ >app.pid", "rm app.pid"] {
+        run(&deploy_line("restart", "", &format!("sh -c '{damage}; exit 3'")))
+            .exits(1)
+            .says("runs on");
+        assert_eq!(pid_in_file(), old.pid());
+    }
+}
+
+#[test]
+fn neither_a_new_port_nor_the_same_one_on_another_address_makes_up_for_an_old_address() {
+    isolate!();
+    let old = start_old("", "obey serve=[::1]:8080");
+    let (restart, new) = begin_restart("", &format!("serve={OTHER} serve=127.0.0.1:0"));
+    new.tell("accept");
+    journal::await_entry("new asked");
+    old.gets_only(&[]);
+    new.tell("serve=[::1]:8080");
+    restart.wait().exits(0);
+}
+
+#[test]
+fn a_listener_that_drops_ipv4_is_refused_since_the_old_one_would_answer_its_check() {
+    isolate!();
+    let line = |name| {
+        let check = "--overlap --ready http://[::1]:7070/";
+        format!("lameduck restart {FILES} {check} -- puppet {name} obey serve=[::]:7070")
+    };
+    run(&line("app")).exits(0);
+    files::write("/proc/sys/net/ipv6/bindv6only", "1");
+    run(&line("new")).exits(1).says("IPV6_V6ONLY").says("runs on");
+    clients_reach("app", "127.0.0.1:7070");
+}
+
+#[test]
 fn a_port_is_shared_with_nobody_but_the_generation_that_is_replaced() {
     isolate!();
     start_old("", "obey");

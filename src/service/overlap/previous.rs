@@ -39,6 +39,7 @@ pub struct Previous {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Listener {
     pub address: SocketAddr,
+    pub only_v6: Option<bool>,
     pub owner: u32,
 }
 
@@ -61,19 +62,19 @@ impl Previous {
         let listeners =
             Network::Ours.listeners().map_err(|error| Error::os("cannot list ports", error))?;
         let mut unseen: BTreeMap<_, _> =
-            listeners.iter().map(|socket| (socket.inode, socket.local)).collect();
+            listeners.iter().map(|socket| (socket.inode, (socket.local, socket.only_v6))).collect();
         for pid in pids {
             if matches!(Network::of(pid), Network::Of(_)) {
                 return Err(cannot(format!("pid {pid} is in another network namespace")));
             }
             let out_of_reach = |error| cannot(explain_no_copy("the old service", &error));
             for (descriptor, inode) in socket_descriptors(pid).map_err(out_of_reach)? {
-                let Some(address) = unseen.remove(&inode) else { continue };
+                let Some((address, only_v6)) = unseen.remove(&inode) else { continue };
                 let path = format!("/proc/{pid}/fd/{descriptor}");
                 let Ok(metadata) = procfs::as_its_user(pid, || fs::metadata(&path)) else {
                     continue;
                 };
-                let listener = Listener { address, owner: metadata.uid() };
+                let listener = Listener { address, only_v6, owner: metadata.uid() };
                 // Under Yama only its own wrapper can do this, and has if it had --overlap.
                 match open_to_sharing(pid, descriptor, inode) {
                     Err(error) if !can_join(address) => {

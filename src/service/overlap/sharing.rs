@@ -23,6 +23,7 @@ use super::previous::{Listener, Previous};
 use super::steering::ListenerGroup;
 use crate::error::describe;
 use crate::inspect::network::Network;
+use crate::inspect::ports::lowest_ephemeral_port;
 use crate::inspect::procfs;
 use crate::sys::kill::PidFd;
 use crate::sys::seccomp::{Call, PausedCalls};
@@ -50,8 +51,8 @@ struct Listeners {
     /// The inodes of our listeners in `groups`.
     joined: BTreeSet<u64>,
     groups: Vec<ListenerGroup>,
-    /// Every port that we have listened on.
-    ports: BTreeSet<u16>,
+    /// Every address that we have listened on.
+    addresses: BTreeSet<SocketAddr>,
     first_ready: Option<Instant>,
     has_switched: bool,
     obstacle: Option<String>,
@@ -110,12 +111,25 @@ impl Sharing {
         }
     }
 
-    /// The inodes of the old listeners that the readiness check is steered past.
-    pub fn passed_over(&self) -> BTreeSet<u64> {
-        let state = lock(&self.state);
-        let is_steered =
-            |old: &Listener| state.groups.iter().any(|group| group.address == old.address);
-        state.old.iter().filter(|(_, old)| is_steered(old)).map(|(inode, _)| *inode).collect()
+    /// The inodes of the old listeners that the readiness check is steered past, of those that are
+    /// `open` on its address. Steering goes by places, and those shift when a listener closes.
+    pub fn passed_over(&self, open: &BTreeSet<u64>) -> BTreeSet<u64> {
+        let mut state = lock(&self.state);
+        let old: BTreeSet<_> =
+            open.iter().copied().filter(|inode| state.old.contains_key(inode)).collect();
+        let address = old.first().map(|inode| state.old[inode].address);
+        match state.groups.iter().find(|group| Some(group.address) == address) {
+            Some(group) if group.old as usize == old.len() => return old,
+            Some(group) => {
+                let address = group.address;
+                state.obstacle = Some(format!(
+                    "the old service closed one of its listeners on {address} meanwhile, so the \
+                     check could not tell the two apart"
+                ));
+            }
+            None => {}
+        }
+        BTreeSet::new()
     }
 
     /// Sends new connections to the new generation, and runs `commit`. If anything fails, they go
@@ -123,8 +137,8 @@ impl Sharing {
     pub fn switch(&self, commit: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
         let mut state = lock(&self.state);
         let waited = state.first_ready.get_or_insert_with(Instant::now).elapsed();
-        if let Some(port) = state.missing_port().filter(|_| waited < LAST_PORT_PATIENCE) {
-            return Err(io::Error::other(format!("it does not listen on port {port} yet")));
+        if let Some(address) = state.missing_address().filter(|_| waited < LAST_PORT_PATIENCE) {
+            return Err(io::Error::other(format!("it does not listen on {address} yet")));
         }
         let result =
             state.groups.iter().try_for_each(ListenerGroup::switch).and_then(|()| commit());
@@ -148,10 +162,15 @@ impl Sharing {
 }
 
 impl Listeners {
-    /// A port of the old generation that we lack. A count decides, since some are picked at random.
-    fn missing_port(&self) -> Option<u16> {
-        let old: BTreeSet<_> = self.old.values().map(|listener| listener.address.port()).collect();
-        old.difference(&self.ports).next().copied().filter(|_| self.ports.len() < old.len())
+    /// An address of the old generation that we lack. A port of the ephemeral range may have been
+    /// picked at random, so any other of that range makes up for it.
+    fn missing_address(&self) -> Option<SocketAddr> {
+        let old: BTreeSet<_> = self.old.values().map(|listener| listener.address).collect();
+        let lowest = lowest_ephemeral_port().unwrap_or(0);
+        let is_random = |address: &&SocketAddr| address.port() >= lowest;
+        let spare = self.addresses.difference(&old).filter(is_random).count();
+        let missing = || old.difference(&self.addresses);
+        missing().find(|address| !is_random(address)).or(missing().nth(spare)).copied()
     }
 
     fn prepare(&mut self, socket: &Socket, backlog: Option<i32>) -> io::Result<()> {
@@ -169,7 +188,7 @@ impl Listeners {
             Some(_) if socket.is_listener()? => Ok(()),
             Some(backlog) => {
                 self.listen(socket, backlog, &open)?;
-                self.ports.extend(socket.local_addr()?.as_socket().map(|address| address.port()));
+                self.addresses.extend(socket.local_addr()?.as_socket());
                 Ok(())
             }
         }
@@ -207,7 +226,10 @@ impl Listeners {
         let inode = fstat(socket)?.st_ino;
         let is_lent = self.lent.remove(&inode);
         let here = || open.iter().filter(|(_, other)| *other == address).map(|(inode, _)| inode);
-        let old = here().filter(|inode| self.old.contains_key(inode)).count();
+        // The kernel keeps an IPv6 listener that takes IPv4 too apart from one that does not.
+        let only_v6 = address.is_ipv6() && socket.only_v6()?;
+        let is_alike = |old: &Listener| old.only_v6.is_none_or(|theirs| theirs == only_v6);
+        let old = here().filter(|inode| self.old.get(inode).is_some_and(is_alike)).count();
         // Only a service that asks for SO_REUSEPORT itself means to have several listeners.
         let is_welcome =
             |inode| self.old.contains_key(inode) || (!is_lent && self.joined.contains(inode));
@@ -223,6 +245,10 @@ impl Listeners {
         // The service's own call follows, and gets the same answer.
         match (socket.listen(backlog), rival) {
             (Ok(()), _) => socket.set_reuse_port(true)?,
+            (Err(_), Some(rival)) if old == 0 && rival.address == address => {
+                let cause = "takes IPv4 connections too, and the other does not (IPV6_V6ONLY)";
+                self.obstacle = Some(format!("one generation's listener on {address} {cause}"));
+            }
             (Err(_), Some(rival)) if old == 0 => {
                 self.obstacle = Some(format!(
                     "only the same address can be shared, but the old service listens on {} and \

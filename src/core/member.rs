@@ -29,6 +29,8 @@ pub struct Member {
     /// `None` if it could not be read.
     pub parent: Option<Pid>,
     pub group: Option<Pid>,
+    /// For a foreign script: whether its group had a process outside the service when first seen.
+    pub shares_group: Option<bool>,
     /// The device number of its controlling terminal, or 0.
     pub terminal: i32,
     /// Where its stack begins, unless it shares that with its parent. Its subshells have the same.
@@ -97,6 +99,7 @@ impl Member {
             family,
             parent: None,
             group: None,
+            shares_group: None,
             terminal: 0,
             stack: None,
             suspended: false,

@@ -4,7 +4,7 @@ use nix::unistd::Pid;
 
 use super::proc_status::ProcStatus;
 use super::process::Process;
-use super::procfs;
+use super::{procfs, program};
 use crate::signal::{Signal, SignalSet};
 
 /// Signals that say nothing about a stop.
@@ -78,10 +78,25 @@ pub fn of(process: &Process) -> Activity {
     }
 }
 
-/// A shell in `read -t` has no foreground child. Where the kernel does not say, it is taken to wait.
-pub fn waits_for_child(shell: &Process) -> bool {
+/// Whether a shell waits for its `newest` child as a foreground command, and so runs no trap. It
+/// does not in `read -t`, or in `wait`. Where the kernel does not say, it is taken to.
+pub fn waits_in_foreground(shell: &Process, newest: Pid) -> bool {
     let place = sleeps_in(shell.pid());
-    !["select", "poll", "nanosleep", "woken"].iter().any(|other| place.contains(other))
+    let reads = ["select", "poll", "nanosleep", "woken"].iter().any(|other| place.contains(other));
+    // Of the shells, these sleep so only in `wait`.
+    let is_almquist =
+        || ["sh", "dash", "ash", "busybox"].contains(&&*program::command_name(shell.pid()));
+    if reads || (place.contains("sigsuspend") && is_almquist()) {
+        return false;
+    }
+    // A script starts a background command with these ignored. A program that waits for a command,
+    // as `time` does, ignores them too.
+    let keys = SignalSet::of(&[Signal::INT, Signal::QUIT]);
+    let ignored = procfs::status(newest).ok().and_then(|status| status.ignored);
+    let is_in_background = ignored.is_some_and(|ignored| ignored.union(keys) == ignored)
+        && !shell.member.ignores.contains(Signal::INT)
+        && procfs::children(newest, newest).is_ok_and(|children| children.is_empty());
+    !is_in_background
 }
 
 /// The kernel function that a process sleeps in.

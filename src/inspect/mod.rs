@@ -4,7 +4,7 @@
 
 pub(crate) mod activity;
 pub(crate) mod census;
-mod clean_up;
+pub(crate) mod clean_up;
 mod connections;
 pub(crate) mod describe;
 pub(crate) mod drain;

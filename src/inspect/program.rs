@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
+use nix::unistd::Pid;
+
+use super::procfs;
 use crate::core::{Program, Time};
+use crate::text;
 
 const SHELLS: [&str; 12] =
     ["sh", "ash", "bash", "dash", "hush", "ksh", "ksh93", "mksh", "yash", "zsh", "tcsh", "fish"];
@@ -65,6 +69,11 @@ pub fn classify(words: &[Vec<u8>], born: Time, reads_terminal: bool) -> Program 
         }
         _ => Program::Other,
     }
+}
+
+/// The name that a process was called by. A script's is its interpreter's.
+pub fn command_name(pid: Pid) -> String {
+    procfs::arguments(pid).first().map(|word| text::escape(base_name(word))).unwrap_or_default()
 }
 
 /// A login shell's name begins with a dash.

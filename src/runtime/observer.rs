@@ -7,13 +7,13 @@ use std::time::Duration;
 
 use nix::unistd::Pid;
 
-use crate::core::{Drain, DumpTarget, Event, Member, Tree};
+use crate::core::{Drain, DumpTarget, Event, Member, Role, Tree};
 use crate::inspect::census::{Census, Look};
 use crate::inspect::jvm::AskJvm;
 use crate::inspect::ports::Ports;
 use crate::inspect::process::Process;
 use crate::inspect::tree::{self, Found, Scope};
-use crate::inspect::{describe, drain, procfs, sample, threads};
+use crate::inspect::{clean_up, describe, drain, procfs, sample, threads};
 use crate::service::attach;
 use crate::service::overlap::Leaving;
 use crate::sys::clock::Stopwatch;
@@ -112,6 +112,10 @@ impl Observer {
             findings.processes(&scope, found, Event::Listed);
             let mut processes = listed.known.clone();
             describe::all(&mut processes);
+            let is_wrapper = |process: &Process| process.member.role == Role::Wrapper;
+            if scope.own.is_none() && !processes.iter().any(is_wrapper) {
+                clean_up::note_shared_groups(&mut processes);
+            }
             let cost = began.cost();
             findings.processes(&listed, Found { processes, ..Found::default() }, move |tree| {
                 Event::Surveyed { tree, cost }

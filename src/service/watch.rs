@@ -14,6 +14,7 @@ use super::sweep::is_worth_suspending;
 use crate::core::{Answer, Program, Reaction};
 use crate::inspect::activity::{self, Activity, Pulse};
 use crate::inspect::process::Process;
+use crate::inspect::program::command_name;
 use crate::signal::Signal;
 use crate::sys::resumer::Resumer;
 
@@ -47,8 +48,10 @@ pub fn reaction(
         send();
         return reaction;
     };
+    // zsh keeps a suspension as the child's exit status.
+    let is_zsh = command_name(parent.pid()) == "zsh";
     let mut suspended: Vec<_> =
-        children.iter().filter(|child| may_suspend(parent, child)).collect();
+        children.iter().filter(|child| !is_zsh && may_suspend(parent, child)).collect();
     let resumer = start_resumer(parent, &suspended);
     suspended.retain(|child| resumer.is_some() && child.signal(Signal::STOP, None).is_ok());
     let watched = settle(parent, children, &suspended);
@@ -145,7 +148,9 @@ fn answer(parent: &Process, before: &Activity, children: &[Watched]) -> Answer {
     let now = activity::of(parent);
     if has_reacted && parent.member.program == Program::Script && !has_passed_it_on() {
         match now.children.last() {
-            Some(newest) if now.is_like(before) && activity::waits_for_child(parent) => {
+            Some(newest)
+                if now.is_like(before) && activity::waits_in_foreground(parent, *newest) =>
+            {
                 return Answer::Deferred(*newest);
             }
             Some(_) | None => wait(TRAP, || {

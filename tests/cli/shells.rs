@@ -196,3 +196,41 @@ fn a_service_in_a_pipeline_that_a_shell_with_a_trap_waits_for_gets_the_signal() 
     terminate(&wrapper).omits("killed");
     assert_eq!(app.signals(), ["TERM"]);
 }
+
+#[test]
+fn a_trap_of_builtins_that_waits_again_has_run_and_is_left_to_it() {
+    isolate!();
+    let script = "trap ': >flag; wait' TERM; puppet app ignore=INT ignore=QUIT & wait";
+    for shell in SHELLS {
+        let (wrapper, app) = behind(shell, "-t 1h", script);
+        wrapper.signal("TERM");
+        wrapper.await_saying("still running");
+        app.has_got(&[]);
+        app.exit(0);
+        wrapper.wait();
+    }
+}
+
+#[test]
+fn a_job_script_with_only_a_trap_on_exit_finishes_behind_a_deferred_trap() {
+    isolate!();
+    let job = "trap : EXIT; puppet app default=TERM; echo job done >> journal";
+    let (wrapper, app) = behind("sh", "-t 1h", &format!("trap exit TERM; bash -c '{job}'"));
+    wrapper.signal("TERM");
+    wrapper.await_saying("still running");
+    app.exit(0);
+    wrapper.wait();
+    assert!(journal::has("job done"));
+}
+
+#[test]
+fn a_server_that_pipes_only_its_stderr_is_told_behind_a_deferred_trap() {
+    isolate!();
+    for shell in SHELLS {
+        let script = "trap : TERM; puppet app obey 2>&1 >/dev/null | cat";
+        let (wrapper, app) = behind(shell, "-t 1h", script);
+        await_that("the pipeline", || procfs::named("cat").len() == 1);
+        terminate(&wrapper).exits(0);
+        assert_eq!(app.signals(), ["TERM"]);
+    }
+}

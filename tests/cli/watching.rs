@@ -80,3 +80,19 @@ fn stop_waits_for_a_clean_up_that_outlives_its_script_and_for_no_stranger() {
     stop.wait().exits(0);
     stranger.has_got(&[]);
 }
+
+#[test]
+fn what_a_boot_script_starts_beside_the_service_is_no_clean_up_even_once_it_has_gone() {
+    isolate!();
+    files::write("entry", "trap 'puppet trap; exit' TERM; puppet app obey & wait");
+    let boot = Puppet::start("boot 'spawn=sh entry'");
+    let stop = stop("-t 1h", procfs::parent(Puppet::ready("app").pid()).unwrap());
+    let trap = Puppet::ready("trap");
+    boot.tell("spawn=puppet stranger");
+    let stranger = Puppet::ready("stranger");
+    boot.exit(0);
+    boot.await_gone();
+    trap.exit(0);
+    stop.wait().exits(0);
+    stranger.has_got(&[]);
+}

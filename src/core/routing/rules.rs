@@ -132,6 +132,10 @@ pub fn approach(member: &Member, turn: Turn, scene: &Scene, history: &History) -
         }
         Program::InteractiveShell => Approach::Tell(Signal::HUP, bypassed),
         _ if member.ignores.contains(signal) => Approach::Tell(signal, bypassed),
+        // With a trap on EXIT bash catches every fatal signal, but may still just die of this one.
+        Program::Script if turn.spares_jobs && has_time && member.handles(Signal::SEGV) => {
+            Approach::PassOver(bypassed)
+        }
         Program::Script if member.handles(signal) || !member.has_masks => {
             Approach::Tell(signal, Stance::Handling)
         }
@@ -171,10 +175,10 @@ fn is_in_pipeline<'a>(member: &Member, last: Option<&'a Member>, scene: &Scene<'
     let siblings = scene.parent(member).map_or(&[][..], |parent| scene.children(parent));
     let writer = |reader: &&'a Member| {
         let pipe = reader.reads.as_ref()?;
-        siblings
-            .iter()
-            .copied()
-            .rfind(|sibling| sibling.pid != reader.pid && sibling.writes.first() == Some(pipe))
+        let others = || siblings.iter().copied().filter(|sibling| sibling.pid != reader.pid);
+        // After `2>&1 >file`, only its stderr leads there.
+        let by_stdout = others().rfind(|sibling| sibling.writes.first() == Some(pipe));
+        by_stdout.or_else(|| others().rfind(|sibling| sibling.writes.contains(pipe)))
     };
     std::iter::successors(last, writer).take(siblings.len()).any(|writer| writer.pid == member.pid)
 }

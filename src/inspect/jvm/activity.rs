@@ -49,13 +49,38 @@ const SLEEPS: &[&str] = &["Thread.sleep(", "TimeUnit.sleep("];
 /// HotSpot prints no more of a stack, so the pool's frame at its bottom may be missing.
 const DEEPEST: usize = 1024;
 
+/// What one stack shows.
+#[derive(Clone, Copy)]
+pub struct Doing<'a> {
+    pub is_worker: bool,
+    pub is_busy: bool,
+    /// It has begun the JVM's exit.
+    pub runs_hooks: bool,
+    pub frame: Option<&'a str>,
+}
+
+/// A pool's idle workers follow each other with equal stacks, which are read only once.
+pub fn of_each<'a>(stacks: &[&Stack<'a>]) -> Vec<Doing<'a>> {
+    let is_alike = |one: &&Stack, next: &&Stack| {
+        (one.is_virtual, one.is_timed, &one.frames)
+            == (next.is_virtual, next.is_timed, &next.frames)
+    };
+    let read = |stack: &Stack<'a>| Doing {
+        is_worker: stack.is_worker(),
+        is_busy: stack.is_busy(),
+        runs_hooks: stack.has_any(&["java.lang.Shutdown.runHooks("]),
+        frame: stack.own_frame(),
+    };
+    stacks.chunk_by(is_alike).flat_map(|run| std::iter::repeat_n(read(run[0]), run.len())).collect()
+}
+
 impl<'a> Stack<'a> {
     /// Whether it exists to run tasks, as every virtual thread does.
-    pub fn is_worker(&self) -> bool {
+    fn is_worker(&self) -> bool {
         self.is_virtual || self.frames.len() >= DEEPEST || self.is_in_pool()
     }
 
-    pub fn is_busy(&self) -> bool {
+    fn is_busy(&self) -> bool {
         let Some(caller) = self.caller() else {
             // A virtual thread has no frames until its first turn, and shows none for a method
             // reference such as `process::waitFor`.
@@ -83,7 +108,7 @@ impl<'a> Stack<'a> {
     }
 
     /// The innermost frame of the application, or else of a library. Generated classes say nothing.
-    pub fn own_frame(&self) -> Option<&'a str> {
+    fn own_frame(&self) -> Option<&'a str> {
         let written = || self.frames.iter().copied().filter(|frame| !frame.contains("$$"));
         written().find(|frame| is_application(frame)).or(written().find(|frame| !is_jdk(frame)))
     }

@@ -10,6 +10,7 @@ mod tests;
 use std::io;
 use std::time::Duration;
 
+use activity::Doing;
 use dump::{Stack, ThreadDump};
 
 use super::threads::is_jvm_housekeeping;
@@ -119,8 +120,10 @@ impl<'a> PlatformThreads<'a> {
     pub fn threads(&self, all_threads: &'a str) -> Vec<JavaThread> {
         let virtual_threads = dump::virtual_threads(all_threads);
         let stacks: Vec<_> = self.0.stacks.iter().chain(&virtual_threads).collect();
-        let holders = holders::find(&stacks);
-        let mut threads: Vec<_> = stacks.into_iter().map(summarise).collect();
+        let doing = activity::of_each(&stacks);
+        let holders = holders::find(&stacks, &doing);
+        let mut threads: Vec<_> =
+            stacks.into_iter().zip(doing).map(|(stack, doing)| summarise(stack, doing)).collect();
         for (rank, at) in holders.into_iter().enumerate() {
             threads[at].iter_mut().for_each(|thread| thread.holds_up = Some(rank));
         }
@@ -129,8 +132,8 @@ impl<'a> PlatformThreads<'a> {
 }
 
 /// `None` for one of the JVM's own threads.
-fn summarise(stack: &Stack) -> Option<JavaThread> {
-    let frame = stack.own_frame();
+fn summarise(stack: &Stack, doing: Doing) -> Option<JavaThread> {
+    let Doing { is_worker, is_busy, frame, .. } = doing;
     let is_housekeeping = frame.is_none() && is_jvm_housekeeping(stack.name.as_bytes());
     if stack.is_carrier || is_housekeeping {
         return None;
@@ -141,8 +144,8 @@ fn summarise(stack: &Stack) -> Option<JavaThread> {
         name: if stack.name.is_empty() { format!("#{}", stack.id) } else { shown(stack.name) },
         frame: frame.map(shown),
         native_id: stack.native_id,
-        is_worker: stack.is_worker(),
-        is_busy: stack.is_busy(),
+        is_worker,
+        is_busy,
         is_deadlocked: stack.is_deadlocked,
         holds_up: None,
     })

@@ -1,8 +1,12 @@
 """Who is told behind each kind of script, under bash, dash and busybox sh."""
 
+import signal
+
 import pytest
 
 from entry.everywhere import EARLY_RESERVE, assert_kept, stop_everywhere
+from support import LAMEDUCK
+from support.process import wait_until_settled
 
 START = "./worker a 0.5 & p=$!; "
 TOLD_ONCE = {
@@ -32,6 +36,16 @@ def test_the_worker_is_told_once_and_at_once(script):
 @pytest.mark.parametrize("kind", ["a trap that forwards and exits", "a trap that only exits"])
 def test_however_the_worker_waits_for_its_signal(kind, style):
     assert_kept(stop_everywhere(TOLD_ONCE[kind].replace("a 0.5", f"a 0.5 {style}")), a="SIGTERM")
+
+
+def test_zsh_keeps_its_workers_exit_code(processes):
+    script = 'trap "kill \\$p" TERM; sh -c "$0" & p=$!; wait $p; wait $p'
+    worker = "trap 'sleep .3; exit 7' TERM; sleep 600 & echo ready; wait"
+    wrapper = processes.start(LAMEDUCK, "--", "zsh", "-c", script, worker)
+    wrapper.wait_for("ready")
+    wait_until_settled(wrapper.pid)
+    wrapper.signal(signal.SIGTERM)
+    assert wrapper.wait() == 7
 
 
 def test_a_save_that_runs_into_the_reserve_gets_no_second_signal():

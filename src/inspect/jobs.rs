@@ -46,7 +46,7 @@ struct BusyJvm {
 impl Jobs {
     pub fn new(globs: Vec<Glob>, ask: AskJvm) -> Self {
         Self {
-            unmatched: globs.clone(),
+            unmatched: globs.iter().filter(|glob| !glob.is_all()).cloned().collect(),
             globs,
             ask,
             witness: None,
@@ -95,7 +95,7 @@ impl Jobs {
             // Beside a JVM, `*` means its workers, and not the script that started it.
             self.read_kernel(member.pid, |glob, _| !(has_jvm && glob.is_all()))?;
         }
-        for glob in self.unmatched.drain(..).filter(|glob| !glob.is_all()) {
+        for glob in self.unmatched.drain(..) {
             let glob = text::quote(glob.as_str());
             warnings.push(format!("no thread matches --wait-threads {glob}"));
         }
@@ -107,12 +107,13 @@ impl Jobs {
         if self.silent_jvms.contains(&member.pid) {
             return true;
         }
+        let needs_more = |threads: &[JavaThread]| {
+            self.jobs(threads).is_empty()
+                || self.unmatched.iter().any(|glob| !names_any(glob, threads))
+        };
         let question = Question {
             patience: PATIENCE,
-            wants_virtual: &|dump| {
-                dump.may_lack_virtual_threads()
-                    && (!self.unmatched.is_empty() || self.jobs(&dump.threads("")).is_empty())
-            },
+            wants_virtual: &|dump| dump.may_lack_virtual_threads() && needs_more(&dump.threads("")),
         };
         match (self.ask)(member, &question) {
             Some(Ok(answer)) => {
@@ -134,7 +135,7 @@ impl Jobs {
     }
 
     fn take_in(&mut self, member: &Member, answer: &JvmAnswer) {
-        self.unmatched.retain(|glob| !answer.threads.iter().any(|thread| names(glob, thread)));
+        self.unmatched.retain(|glob| !names_any(glob, &answer.threads));
         let earlier = self.busy_jvms.extract_if(.., |jvm| jvm.pid == member.pid).next();
         let jobs = self.jobs(&answer.threads);
         let holder = match jobs.first() {
@@ -186,4 +187,8 @@ fn has_ended(pid: Pid) -> bool {
 
 fn names(glob: &Glob, thread: &JavaThread) -> bool {
     if glob.is_all() { thread.is_worker } else { glob.matches_whole(&thread.name) }
+}
+
+fn names_any(glob: &Glob, threads: &[JavaThread]) -> bool {
+    threads.iter().any(|thread| names(glob, thread))
 }

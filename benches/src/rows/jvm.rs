@@ -32,7 +32,7 @@ pub fn wait(tools: &Tools) -> Result<Vec<Line>> {
     let line = |threads| {
         let mut jvm = Jvm::start(threads)?;
         let stop = tools.lameduck(&format!("stop -t 1h --wait-threads * {}", jvm.child.id()));
-        let [waited_for, alone] = interleave(5, &mut [Some(stop), None], |stop, _| {
+        let [waited_for, alone] = interleave(11, &mut [Some(stop), None], |stop, _| {
             let stop = stop.as_ref().map(|words| command(words).spawn()).transpose()?;
             let taken = jvm.compute();
             if let Some(mut stop) = stop {

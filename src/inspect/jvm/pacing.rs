@@ -28,6 +28,8 @@ const MANY_THREADS: u32 = 500;
 const LONGEST_FIRST_REST: Duration = Duration::from_secs(2);
 /// CPU time is counted in steps, so the load is measured over this long at least.
 const LOAD_WINDOW: Duration = Duration::from_millis(20);
+/// For each reading of that time the kernel visits every thread, so many threads get longer windows.
+const LOAD_WINDOW_PER_THREAD: Duration = Duration::from_micros(50);
 const MOST_JOBS_WATCHED: usize = 8;
 
 pub struct Pace {
@@ -38,6 +40,7 @@ pub struct Pace {
     watches: Vec<JobThreads>,
     /// The JVM's CPU time, and when that was read.
     cpu: (Duration, Time),
+    load_window: Duration,
     is_computing: bool,
     /// The kernel has shown a job since the answer, so it will show when that may have ended.
     has_shown_work: bool,
@@ -112,6 +115,7 @@ impl Pace {
             rest: cost * REST_PER_PAUSE,
             watches: Vec::new(),
             cpu: (cpu_time_of(jvm), now),
+            load_window: LOAD_WINDOW,
             is_computing: false,
             has_shown_work: false,
             was_early: false,
@@ -142,7 +146,9 @@ impl Pace {
     /// It computes if it uses half a core.
     fn measure_load(&mut self, now: Time) {
         let (used, since) = self.cpu;
-        if now >= since + LOAD_WINDOW {
+        if now >= since + self.load_window {
+            let threads = procfs::thread_count(self.jvm) as u32;
+            self.load_window = LOAD_WINDOW.max(LOAD_WINDOW_PER_THREAD * threads);
             self.cpu = (cpu_time_of(self.jvm), now);
             self.is_computing = self.cpu.0.saturating_sub(used) * 2 >= now - since;
             self.has_shown_work |= self.is_computing;

@@ -13,6 +13,8 @@ use crate::text;
 
 /// What a wrapper exits with when it has failed itself.
 const OWN_FAILURE: u8 = 125;
+/// The exit codes of a service that has stopped on request.
+pub const OBEDIENT: [u8; 2] = [0, 143];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -101,6 +103,8 @@ pub struct Evidence {
     pub shutdown: Option<(Cause, Duration)>,
     /// The stop signal had gone out before the main process ended.
     pub was_asked: bool,
+    /// A pre-stop hook has run, which may have been the request.
+    pub has_run_hook: bool,
     pub failure: Option<Failure>,
     pub kill: Option<Kill>,
     pub crash: Option<Crash>,
@@ -134,10 +138,22 @@ impl Verdict {
     pub fn is_bad_news(&self) -> bool {
         self.signal.is_some() || self.ending >= Ending::Killed
     }
+
+    /// A wrapper's verdict, for its caller. The wrapper is asked only after the caller's own hooks,
+    /// so it knows of no request if the service ended during those.
+    fn given_hook(self, has_run_hook: bool) -> Self {
+        let ending = match (self.signal, self.exit_code) {
+            _ if !has_run_hook || self.ending != Ending::Exited => self.ending,
+            (Some(_), _) => Ending::Killed,
+            (None, Some(code)) if OBEDIENT.contains(&code) => Ending::Graceful,
+            (None, _) => Ending::Exited,
+        };
+        Self { ending, ..self }
+    }
 }
 
 pub fn decide(evidence: Evidence) -> Verdict {
-    let Evidence { shutdown, was_asked, failure, kill, crash, dump, exit_code, sample, wrappers } =
+    let Evidence { shutdown, was_asked, failure, kill, crash, dump, exit_code, sample, .. } =
         evidence;
     let (cause, elapsed) = shutdown.unzip();
     // A grace too short for a sample leaves only the names of the processes.
@@ -177,7 +193,10 @@ pub fn decide(evidence: Evidence) -> Verdict {
             verdict.reason = crash.stand_in.map(|process| format!("that was {}", process.label()));
         }
         // An exit code that a request would give shows that it lived through the dump signal.
-        (_, Some(signal)) if verdict.killer.is_none() && !matches!(exit_code, Some(0 | 143)) => {
+        (_, Some(signal))
+            if verdict.killer.is_none()
+                && exit_code.is_none_or(|code| !OBEDIENT.contains(&code)) =>
+        {
             verdict.ending = bad_ending;
             verdict.reason =
                 Some(format!("it ran out of time, and ended on the dump signal {signal}"));
@@ -185,6 +204,7 @@ pub fn decide(evidence: Evidence) -> Verdict {
         }
         _ => {}
     }
+    let wrappers = evidence.wrappers.map(|theirs| theirs.given_hook(evidence.has_run_hook));
     if let Some(theirs) = wrappers.filter(|theirs| theirs.ending >= verdict.ending) {
         verdict = Verdict { elapsed, exit_code: exit_code.or(theirs.exit_code), ..theirs };
     }

@@ -110,8 +110,8 @@ impl Wrapper {
     /// Whether a caller need not run this pre-stop hook.
     pub(super) fn covers_pre_stop(&self, hook: u64) -> bool {
         let has_it = self.plan.as_ref().is_some_and(|plan| plan.pre_stop.contains(&hook));
-        self.has_journal
-            && (has_it || self.done.contains(&hook) || self.stage == Some(Stage::Countdown))
+        let is_too_late = self.stage == Some(Stage::Countdown) || self.verdict.is_some();
+        self.has_journal && (has_it || self.done.contains(&hook) || is_too_late)
     }
 
     pub(super) fn covers_post_stop(&self, hook: u64) -> bool {

@@ -194,3 +194,16 @@ fn a_longer_grace_than_the_wrappers_is_not_announced() {
     start("-t 6s", "obey");
     run(&callers("-t 20s")[0]).exits(0).says("whose deadline applies").omits("SIGKILL in");
 }
+
+#[test]
+fn a_callers_own_hook_that_stops_the_service_has_asked_it() {
+    isolate!();
+    let hooks = "--pre-stop 'echo hook began >> journal; sleep 600' \
+                 --post-stop 'echo outcome $LAMEDUCK_OUTCOME >> journal'";
+    let (_, app) = start("", "");
+    let stop = spawn(&callers(hooks)[0]);
+    journal::await_entry("hook began");
+    app.exit(0);
+    stop.wait().exits(0);
+    assert_eq!(journal::entries("outcome"), ["graceful"]);
+}

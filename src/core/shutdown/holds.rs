@@ -10,7 +10,7 @@ use crate::core::request::Platform;
 use crate::core::routing::Scene;
 use crate::core::service::{Context, Side};
 use crate::core::timing::{Time, earliest, fires};
-use crate::core::verdict::Failure;
+use crate::core::verdict::{Failure, OBEDIENT};
 use crate::sys::process::Status;
 
 /// How long the stop signal waits for a survey once the reserve has begun.
@@ -81,7 +81,7 @@ impl Shutdown {
     }
 
     fn obeys_hook(&self, status: Option<Status>) -> bool {
-        !self.done.is_empty() && status.is_none_or(|status| matches!(status.code(), 0 | 143))
+        !self.done.is_empty() && status.is_none_or(|status| OBEDIENT.contains(&status.code()))
     }
 
     pub fn ports_found(&mut self, cx: &mut Context) {

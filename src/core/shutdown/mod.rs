@@ -227,6 +227,7 @@ impl Shutdown {
                 Some(hook) => {
                     self.announce(cx);
                     self.done.push(hook);
+                    self.evidence.has_run_hook = true;
                     cx.out.push(Action::RunHook(HookId::PreStop(hook)));
                 }
             },

@@ -4,6 +4,7 @@ use super::world::{Story, Who};
 use super::{ms, with_grace};
 use crate::core::*;
 use crate::signal::Signal;
+use crate::sys::process::Status;
 
 fn drain() -> Drain {
     Drain { connections: true, ..Drain::default() }
@@ -164,4 +165,26 @@ fn with_no_deadline_or_with_no_kill_nothing_is_killed() {
     assert!(
         matches!(&gentle.play().verdicts[..], [(700, _, verdict)] if verdict.ending == Ending::Failed)
     );
+}
+
+#[test]
+fn an_end_during_the_callers_own_hook_has_one_outcome_with_a_wrapper_or_without() {
+    let ends = [
+        (Status::Exited(0), Ending::Graceful),
+        (Status::Exited(143), Ending::Graceful),
+        (Status::Exited(3), Ending::Exited),
+        (Status::Killed(Signal::KILL), Ending::Killed),
+    ];
+    for (status, ending) in ends {
+        for wrapper in [None, Some(Plan::default())] {
+            let story = Story {
+                wrapper,
+                caller: Some(Plan { pre_stop: vec![1], ..Plan::default() }),
+                hooks: [(1, (500, true))].into(),
+                mishap: Some((100, status)),
+                ..Story::default()
+            };
+            assert_eq!(story.play().verdict(Who::Caller).unwrap().ending, ending, "{story:?}");
+        }
+    }
 }

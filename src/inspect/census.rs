@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::jvm::{self, AskJvm, JavaThread, Question};
+use nix::unistd::Pid;
+
+use super::jvm::{self, AskJvm, JavaThread, JvmAnswer, Question};
 use super::procfs;
 use super::threads::{self, NAME_BYTES};
 use crate::core::{Group, Member, Sample, Thread};
@@ -29,6 +31,8 @@ pub struct Census {
     pub warnings: Vec<String>,
     /// How long the JVMs took to answer.
     pub waited: Duration,
+    /// Their answers, with only the busy threads.
+    pub(crate) answers: Vec<(Pid, JvmAnswer)>,
     groups: BTreeMap<(Option<bool>, Vec<u8>), Namesakes>,
     unread: usize,
 }
@@ -57,9 +61,11 @@ impl Census {
             });
             census.waited += answer.as_ref().map_or(Duration::ZERO, |_| began.elapsed());
             match answer {
-                Some(Ok(answer)) => {
-                    census.warnings.extend(answer.gap.map(|error| jvm::unknown(member, &error)));
-                    census.add_java(member, answer.threads, look);
+                Some(Ok(mut answer)) => {
+                    census.warnings.extend(answer.gap.iter().map(|gap| jvm::unknown(member, gap)));
+                    census.add_java(member, &answer.threads, look);
+                    answer.threads.retain(|thread| thread.is_busy);
+                    census.answers.push((member.pid, answer));
                 }
                 Some(Err(error)) => {
                     census.warnings.push(jvm::unknown(member, &error));
@@ -91,7 +97,7 @@ impl Census {
         groups
     }
 
-    fn add_java(&mut self, member: &Member, threads: Vec<JavaThread>, look: Look) {
+    fn add_java(&mut self, member: &Member, threads: &[JavaThread], look: Look) {
         let mut holders = vec![None; Sample::MOST_HOLDERS];
         for thread in threads {
             self.count(thread.name.clone().into_bytes(), Some(thread.is_busy));

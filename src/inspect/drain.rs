@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use super::jobs::Jobs;
-use super::jvm::AskJvm;
+use super::jvm::{AskJvm, SpareAnswers};
 use super::ports::Ports;
 use super::threads::Glob;
 use super::traffic::Traffic;
@@ -16,7 +16,7 @@ use crate::{duration, worker};
 /// pingpong bit.
 const QUIET: Duration = Duration::from_millis(100);
 const INTERVAL: Duration = Duration::from_millis(25);
-/// A look at a job reads one small file.
+/// A look at a job reads one small file. But it takes the core from a job that computes.
 const JOB_INTERVAL: Duration = Duration::from_millis(10);
 const LOOKS_IN_A_ROW: usize = 40;
 
@@ -33,12 +33,12 @@ pub struct DrainReader {
 }
 
 impl DrainReader {
-    pub fn new(plan: core::Drain, ports: Ports, ask: AskJvm) -> Self {
+    pub fn new(plan: core::Drain, ports: Ports, ask: AskJvm, spare_answers: SpareAnswers) -> Self {
         let globs: Vec<_> = plan.threads.iter().filter_map(|glob| Glob::new(glob).ok()).collect();
         let silence_ms = plan.idle.map(|idle| duration::millis(idle.max(QUIET)));
         Self {
             traffic: plan.connections.then(|| Traffic::new(ports, silence_ms)),
-            jobs: (!globs.is_empty()).then(|| Jobs::new(globs, ask)),
+            jobs: (!globs.is_empty()).then(|| Jobs::new(globs, ask, spare_answers)),
             had_traffic: true,
             holder: None,
             said: BTreeSet::new(),
@@ -64,7 +64,8 @@ impl DrainReader {
                 return reading;
             }
             looks_left -= 1;
-            thread::sleep(if self.had_traffic { INTERVAL } else { JOB_INTERVAL });
+            let is_computing = self.jobs.iter().flat_map(Jobs::computing_jvms).next().is_some();
+            thread::sleep(if self.had_traffic || is_computing { INTERVAL } else { JOB_INTERVAL });
         }
     }
 

@@ -8,7 +8,7 @@ use nix::errno::Errno;
 use nix::unistd::Pid;
 
 use super::jvm::pacing::Pace;
-use super::jvm::{self, AskJvm, JavaThread, JvmAnswer, Question};
+use super::jvm::{self, AskJvm, JavaThread, JvmAnswer, Question, SpareAnswers};
 use super::procfs;
 use super::threads::{self, Glob, KernelThread};
 use crate::core::{Member, Time};
@@ -16,6 +16,7 @@ use crate::error::describe;
 use crate::sys::clock::now;
 use crate::sys::kill;
 use crate::text;
+use crate::worker::lock;
 
 /// Long enough for a collection or a loaded machine, since the kernel's view can miss a job. A JVM
 /// that did not answer is then left alone for as long.
@@ -26,6 +27,7 @@ pub struct Jobs {
     /// Those that have matched no thread. They are reported after the first reading.
     unmatched: Vec<Glob>,
     ask: AskJvm,
+    spare_answers: SpareAnswers,
     /// One thread that the kernel showed busy last time. While it still is, nothing else is read.
     witness: Option<(Pid, KernelThread)>,
     /// The JVMs that had a job at their last answer. That stands until they answer again.
@@ -44,11 +46,12 @@ struct BusyJvm {
 }
 
 impl Jobs {
-    pub fn new(globs: Vec<Glob>, ask: AskJvm) -> Self {
+    pub fn new(globs: Vec<Glob>, ask: AskJvm, spare_answers: SpareAnswers) -> Self {
         Self {
             unmatched: globs.iter().filter(|glob| !glob.is_all()).cloned().collect(),
             globs,
             ask,
+            spare_answers,
             witness: None,
             busy_jvms: Vec::new(),
             has_looked: false,
@@ -83,6 +86,10 @@ impl Jobs {
         Ok(thread.or(jvm.map(String::from)))
     }
 
+    pub fn computing_jvms(&self) -> impl Iterator<Item = Pid> {
+        self.busy_jvms.iter().filter(|jvm| jvm.pace.is_computing()).map(|jvm| jvm.pid)
+    }
+
     fn read(&mut self, members: &[Member], warnings: &mut Vec<String>) -> io::Result<()> {
         procfs::check()?;
         let others: Vec<_> =
@@ -115,7 +122,12 @@ impl Jobs {
             patience: PATIENCE,
             wants_virtual: &|dump| dump.may_lack_virtual_threads() && needs_more(&dump.threads("")),
         };
-        match (self.ask)(member, &question) {
+        // An older answer can only prolong the wait, and the end of the computing cuts that short.
+        let spare = lock(&self.spare_answers).extract_if(.., |(pid, _)| *pid == member.pid).next();
+        let spare = spare.map(|(_, answer)| answer).filter(|answer| {
+            self.computing_jvms().any(|pid| pid == member.pid) && !needs_more(&answer.threads)
+        });
+        match spare.map(Ok).or_else(|| (self.ask)(member, &question)) {
             Some(Ok(answer)) => {
                 warnings.extend(answer.gap.as_ref().map(|error| jvm::unknown(member, error)));
                 self.take_in(member, &answer);

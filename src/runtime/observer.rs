@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 
 use crate::core::{Drain, DumpTarget, Event, Member, Role, Tree};
 use crate::inspect::census::{Census, Look};
-use crate::inspect::jvm::AskJvm;
+use crate::inspect::jvm::{AskJvm, SpareAnswers};
 use crate::inspect::ports::Ports;
 use crate::inspect::process::Process;
 use crate::inspect::tree::{self, Found, Scope};
@@ -50,6 +50,7 @@ pub struct Observer {
     ports: Arc<Mutex<Ports>>,
     given_ports: Vec<u16>,
     drain: Option<(Drain, Arc<Mutex<drain::DrainReader>>)>,
+    spare_answers: SpareAnswers,
     /// Reads the connections instead, once the service has been replaced.
     leaving: Option<Arc<Mutex<Leaving>>>,
     pub holds_answers: bool,
@@ -90,6 +91,7 @@ impl Observer {
             ports: Arc::default(),
             given_ports: Vec::new(),
             drain: None,
+            spare_answers: Arc::default(),
             leaving: None,
             holds_answers: false,
         }
@@ -143,7 +145,9 @@ impl Observer {
         let (_, reader) = self.drain.get_or_insert_with(|| {
             let is_known = self.given_ports == plan.ports;
             let ports = if is_known { lock(&self.ports).clone() } else { Ports::new(&plan.ports) };
-            (plan.clone(), Arc::new(Mutex::new(drain::DrainReader::new(plan, ports, attach::ask))))
+            let spare_answers = self.spare_answers.clone();
+            let reader = drain::DrainReader::new(plan.clone(), ports, attach::ask, spare_answers);
+            (plan, Arc::new(Mutex::new(reader)))
         });
         let reader = reader.clone();
         self.run(&self.drains, move |findings| {
@@ -158,10 +162,11 @@ impl Observer {
     pub fn sample(&self, processes: Vec<Member>, patience: Option<Duration>) {
         let jvms = patience.map(|patience| (attach::ask as AskJvm, patience));
         let look = Look { most_threads: MOST_THREADS, jvms, lists: false };
-        let shared = self.ports.clone();
+        let (shared, spare_answers) = (self.ports.clone(), self.spare_answers.clone());
         self.run(&self.samples, move |findings| {
             let (began, mut ports) = (Stopwatch::start(), lock(&shared).clone());
-            let census = Census::take(&processes, look);
+            let mut census = Census::take(&processes, look);
+            *lock(&spare_answers) = std::mem::take(&mut census.answers);
             let waited = census.waited;
             let sample = sample::take(&processes, census, &mut ports);
             *lock(&shared) = ports;

@@ -21,6 +21,7 @@ use crate::inspect::process::Process;
 use crate::inspect::procfs;
 use crate::inspect::threads::{dumps_on_quit, is_hotspot};
 use crate::signal::Signal;
+use crate::sys::clock;
 
 /// Enough for the stacks of some 20,000 threads.
 const MOST_BYTES: usize = 32 * 1024 * 1024;
@@ -86,7 +87,8 @@ impl Jvm {
             && began.elapsed() > pause + SHARP
             && pacing::naps(self.process.pid(), &carriers) != naps_before;
         let threads = dump.threads(&all);
-        Ok(JvmAnswer { pause, cost: began.elapsed(), threads, carriers, gap, is_blurred })
+        let (cost, ended_at) = (began.elapsed(), clock::now());
+        Ok(JvmAnswer { pause, cost, ended_at, threads, carriers, gap, is_blurred })
     }
 
     /// Only this dump has the virtual threads, and it can only go to a file.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use nix::sys::signal::{Signal, kill};
 
 use crate::kernel;
-use crate::sample::interleave;
+use crate::sample::{interleave, interleave_many};
 use crate::table::{Line, Unit};
 use crate::tools::{Tools, command, peer, time};
 
@@ -28,21 +28,24 @@ pub fn status(tools: &Tools) -> Result<Vec<Line>> {
     SIZES.into_iter().map(line).collect()
 }
 
+/// A shared host's cores change speed by more than the limit, so a job's own CPU time is the unit.
 pub fn wait(tools: &Tools) -> Result<Vec<Line>> {
     let line = |threads| {
         let mut jvm = Jvm::start(threads)?;
         let stop = tools.lameduck(&format!("stop -t 1h --wait-threads * {}", jvm.child.id()));
-        let [waited_for, alone] = interleave(11, &mut [Some(stop), None], |stop, _| {
-            let stop = stop.as_ref().map(|words| command(words).spawn()).transpose()?;
-            let taken = jvm.compute();
-            if let Some(mut stop) = stop {
-                kill(kernel::pid_of(&stop), Signal::SIGTERM)?;
-                stop.wait()?;
-            }
-            taken
-        })?;
-        let what = format!("Jobs on every core under `--wait-threads`, among {threads} threads");
-        Ok(Line::new(what, Unit::Seconds, waited_for, 1.03).against("alone", alone))
+        let [[whole, waited_for], [whole_alone, alone]] =
+            interleave_many(9, &mut [Some(stop), None], |stop, _| {
+                let stop = stop.as_ref().map(|words| command(words).spawn()).transpose()?;
+                let taken = jvm.compute();
+                if let Some(mut stop) = stop {
+                    kill(kernel::pid_of(&stop), Signal::SIGTERM)?;
+                    stop.wait()?;
+                }
+                taken
+            })?;
+        let what = format!("A job's second of CPU time under `--wait-threads`, {threads} threads");
+        let line = Line::new(what, Unit::Seconds, waited_for, 1.03).against("alone", alone);
+        Ok(line.beside("the whole job", whole).beside("alone", whole_alone))
     };
     SIZES.into_iter().map(line).collect()
 }
@@ -68,15 +71,16 @@ impl Jvm {
         Ok(jvm)
     }
 
-    fn compute(&mut self) -> Result<f64> {
+    fn compute(&mut self) -> Result<[f64; 2]> {
         self.child.stdin.as_mut().context("stdin is closed")?.write_all(&[BILLIONS_OF_STEPS])?;
         self.seconds()
     }
 
-    fn seconds(&mut self) -> Result<f64> {
+    fn seconds(&mut self) -> Result<[f64; 2]> {
         let mut line = String::new();
         self.times.read_line(&mut line)?;
-        Ok(line.trim().parse::<f64>().context("the JVM ended")? / 1e9)
+        let (whole, per_second) = line.trim().split_once(' ').context("the JVM ended")?;
+        Ok([whole.parse()?, per_second.parse()?])
     }
 }
 

@@ -8,13 +8,15 @@ pub(crate) mod pacing;
 mod tests;
 
 use std::io;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use activity::Doing;
 use dump::{Stack, ThreadDump};
+use nix::unistd::Pid;
 
 use super::threads::is_jvm_housekeeping;
-use crate::core::{Member, Named, Thread};
+use crate::core::{Member, Named, Thread, Time};
 use crate::error::describe;
 use crate::text;
 
@@ -23,6 +25,9 @@ const LONGEST: usize = 200;
 
 /// Puts a question to a process. `None` if it is no HotSpot JVM.
 pub(crate) type AskJvm = fn(&Member, &Question) -> Option<io::Result<JvmAnswer>>;
+
+/// What each JVM last answered for a progress line. That can spare it a question of the drain.
+pub(crate) type SpareAnswers = Arc<Mutex<Vec<(Pid, JvmAnswer)>>>;
 
 pub(crate) struct Question<'a> {
     pub patience: Duration,
@@ -41,6 +46,7 @@ pub(crate) struct JvmAnswer {
     /// How long the answer took, and the part of that for which the JVM may have stood still.
     pub cost: Duration,
     pub pause: Duration,
+    pub ended_at: Time,
 }
 
 /// A thread of the application.

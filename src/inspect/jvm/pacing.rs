@@ -94,7 +94,7 @@ impl Pace {
             .collect();
         let rest = (answer.pause * REST_PER_PAUSE).max(answer.cost * REST_PER_COST);
         Self {
-            answered: now,
+            answered: answer.ended_at,
             cost: answer.cost.min(earlier.cost * MOST_GROWTH),
             rest: rest.min(earlier.rest * MOST_GROWTH),
             has_shown_work: watches.iter().any(|watch| watch.is_proof),
@@ -141,6 +141,10 @@ impl Pace {
             self.watches.iter_mut().for_each(|watch| watch.count = watch.read(self.jvm));
         }
         is_due
+    }
+
+    pub fn is_computing(&self) -> bool {
+        self.is_computing
     }
 
     /// It computes if it uses half a core.
@@ -242,6 +246,7 @@ mod tests {
                 is_blurred: false,
                 cost: PAUSE,
                 pause: PAUSE,
+                ended_at: now,
             };
             // As if the answers so far had cost the same.
             let earlier = earlier.unwrap_or_else(|| Pace::estimate(self.pid(), now));

@@ -16,7 +16,7 @@ use crate::{duration, worker};
 /// pingpong bit.
 const QUIET: Duration = Duration::from_millis(100);
 const INTERVAL: Duration = Duration::from_millis(25);
-/// A look at a job reads one small file. But it takes the core from a job that computes.
+/// A look at a job reads one small file.
 const JOB_INTERVAL: Duration = Duration::from_millis(10);
 const LOOKS_IN_A_ROW: usize = 40;
 
@@ -64,8 +64,7 @@ impl DrainReader {
                 return reading;
             }
             looks_left -= 1;
-            let is_computing = self.jobs.iter().flat_map(Jobs::computing_jvms).next().is_some();
-            thread::sleep(if self.had_traffic || is_computing { INTERVAL } else { JOB_INTERVAL });
+            thread::sleep(if self.had_traffic { INTERVAL } else { JOB_INTERVAL });
         }
     }
 

@@ -86,10 +86,6 @@ impl Jobs {
         Ok(thread.or(jvm.map(String::from)))
     }
 
-    pub fn computing_jvms(&self) -> impl Iterator<Item = Pid> {
-        self.busy_jvms.iter().filter(|jvm| jvm.pace.is_computing()).map(|jvm| jvm.pid)
-    }
-
     fn read(&mut self, members: &[Member], warnings: &mut Vec<String>) -> io::Result<()> {
         procfs::check()?;
         let others: Vec<_> =
@@ -124,9 +120,10 @@ impl Jobs {
         };
         // An older answer can only prolong the wait, and the end of the computing cuts that short.
         let spare = lock(&self.spare_answers).extract_if(.., |(pid, _)| *pid == member.pid).next();
-        let spare = spare.map(|(_, answer)| answer).filter(|answer| {
-            self.computing_jvms().any(|pid| pid == member.pid) && !needs_more(&answer.threads)
-        });
+        let is_computing =
+            self.busy_jvms.iter().any(|jvm| jvm.pid == member.pid && jvm.pace.is_computing());
+        let spare = spare.map(|(_, answer)| answer);
+        let spare = spare.filter(|answer| is_computing && !needs_more(&answer.threads));
         match spare.map(Ok).or_else(|| (self.ask)(member, &question)) {
             Some(Ok(answer)) => {
                 warnings.extend(answer.gap.as_ref().map(|error| jvm::unknown(member, error)));

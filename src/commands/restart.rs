@@ -84,10 +84,8 @@ fn start_then_stop(
         previous = Previous::prepare(&old.targets)?;
     }
     let started = started(new.go(&previous, turn), &old.targets).inspect_err(|_| {
-        if let Some(files) = old.pid_file.as_ref().filter(|_| first_running(&old.targets).is_some())
-        {
-            files.put_back();
-        }
+        let is_serving = || old.targets.iter().any(Target::is_serving);
+        old.pid_file.iter().for_each(|files| files.put_back(is_serving));
     })?;
     let stopped = stop_replaced(old.targets, settings)?;
     started.uneven_groups.iter().for_each(|group| drop(group.end_steering()));
@@ -118,7 +116,7 @@ fn started(outcome: Outcome, old: &[Target]) -> Result<Started> {
         }
         Outcome::Failed(error, log) => (error, log),
     };
-    if let Some(target) = first_running(old) {
+    if let Some(target) = old.iter().find(|target| target.is_serving()) {
         error.message += &format!(". The old service, {}, runs on", target.head.label());
         let locks = locks(old);
         if !locks.is_empty() {
@@ -126,11 +124,7 @@ fn started(outcome: Outcome, old: &[Target]) -> Result<Started> {
             error.message += &format!(", and holds a lock on {locks}, which the new one may need");
         }
     } else if !old.is_empty() {
-        error.message += ". The old service has ended too, so nothing serves now";
+        error.message += ". The old service has ended too or is stopping, so nothing serves now";
     }
     Err(log.explain(error))
-}
-
-fn first_running(targets: &[Target]) -> Option<&Target> {
-    targets.iter().find(|target| target.process.confirm().is_ok())
 }

@@ -52,7 +52,7 @@ pub fn main(selector: Selector, options: StopConfig) -> Result<u8> {
     let mut selection = Selection::new(&selector)?;
     // With no wrapper to join, the service would get a second signal, which aborts many a save.
     // A wrapper can be joined once the other command's own hooks have run.
-    let can_join = || selection.targets.iter().any(is_stopping);
+    let can_join = || selection.targets.iter().any(Target::is_stopping);
     if let Some(turn) = turn.as_ref().filter(|turn| !turn.leads())
         && options.shutdown.plan.grace == Grace::Default
         && !can_join()
@@ -81,17 +81,13 @@ fn take_turn(pid_file: &Path, settings: &Settings) -> Result<TurnLock> {
     let mut has_joined = !matches!(settings.plan.grace, Grace::Given(_));
     TurnLock::to_stop(pid_file, &mut || {
         let old = (!has_joined).then(|| Selection::by_pid_file(pid_file, true).ok()).flatten();
-        if let Some(old) = old.filter(|old| old.targets.first().is_some_and(is_stopping)) {
+        if let Some(old) = old.filter(|old| old.targets.first().is_some_and(Target::is_stopping)) {
             has_joined = true;
             let plan = Plan { grace: settings.plan.grace, ..Plan::default() };
             stop(old, &Settings { plan, summary: None, ..settings.clone() })?;
         }
         Ok(())
     })
-}
-
-fn is_stopping(target: &Target) -> bool {
-    target.is_wrapper() && Link::open(target.process.pid()).wrapper.stage.is_some()
 }
 
 pub fn stop(selection: Selection, settings: &Settings) -> Result<Stopped> {

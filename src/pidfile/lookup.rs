@@ -115,13 +115,18 @@ impl Files {
     }
 
     /// Undoes what a generation that failed has done to the pid file: overwritten it, or removed it.
-    pub fn put_back(&self) {
+    pub fn put_back(&self, is_serving: impl Fn() -> bool) {
         let has_changed =
             |file: &&Snapshot| !fs::read(&file.path).is_ok_and(|now| now == file.content);
-        if let Some(file) = self.pid_file.as_ref().filter(has_changed) {
+        if let Some(file) = self.pid_file.as_ref().filter(|file| has_changed(file) && is_serving())
+        {
             let (uid, gid) = (file.metadata.uid(), file.metadata.gid());
             let written = write_whole(&file.path, &file.content);
             let _ = written.and_then(|written| fchown(written, Some(uid), Some(gid)));
+            // A stop that has come in between may be past removing the file.
+            if !is_serving() {
+                let _ = fs::remove_file(&file.path);
+            }
         }
     }
 

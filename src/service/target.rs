@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use nix::unistd::Pid;
 
+use super::journal::Link;
 use super::pipeline::check_not_a_filter;
 use super::port_owner;
 use crate::core::{Named, Role};
@@ -104,6 +105,17 @@ impl Selection {
 impl Target {
     pub fn is_wrapper(&self) -> bool {
         self.process.member.role == Role::Wrapper
+    }
+
+    /// Only a wrapper shows that.
+    pub fn is_stopping(&self) -> bool {
+        self.is_wrapper() && Link::open(self.process.pid()).wrapper.stage.is_some()
+    }
+
+    /// A wrapper that is exiting shows no stage any more, but has no children either.
+    pub fn is_serving(&self) -> bool {
+        let has_service = || !self.is_wrapper() || main_of(&self.process).is_some();
+        !self.is_stopping() && has_service() && self.process.confirm().is_ok()
     }
 
     /// Whether `start` has made it and it is not ready yet.

@@ -228,6 +228,23 @@ fn a_pid_file_that_a_failed_generation_has_overwritten_or_removed_is_put_back() 
 }
 
 #[test]
+fn an_old_service_that_is_stopping_is_not_said_to_run_on_and_gets_no_new_pid_file() {
+    isolate!();
+    let old = start_old("", "");
+    let wrapper = pid_in_file();
+    let (restart, new) = begin_restart("", "");
+    signal::send(wrapper, "TERM");
+    old.await_signal("TERM");
+    await_that("the countdown", || {
+        run("lameduck status --pidfile app.pid").stdout.contains("left")
+    });
+    run("rm app.pid").exits(0);
+    new.exit(3);
+    restart.wait().exits(1).says("nothing serves now").omits("runs on");
+    assert!(!run("ls").stdout.lines().any(|name| name == "app.pid"));
+}
+
+#[test]
 fn neither_a_new_port_nor_the_same_one_on_another_address_makes_up_for_an_old_address() {
     isolate!();
     let old = start_old("", "obey serve=[::1]:8080");

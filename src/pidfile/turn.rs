@@ -19,7 +19,7 @@ use nix::unistd::Pid;
 use super::file::{is_at, with_suffix};
 use crate::error::{Error, Result};
 use crate::inspect::tree::ancestors;
-use crate::sys::fd::{Hold, byte_holder, lock_byte};
+use crate::sys::fd::{Hold, byte_holder, lock_byte, try_lock};
 use crate::{report, text};
 
 const RETRY: Duration = Duration::from_millis(5);
@@ -121,10 +121,11 @@ impl Drop for TurnLock {
         let Some(file) = &self.file else {
             return;
         };
-        // Of two stops that leave together, each would otherwise see the other's lock.
-        self.admit_stops();
-        let is_alone = |byte| lock_byte(file, byte, Hold::Alone) == Ok(true);
-        if is_alone(QUEUE) && is_alone(CHANGE) && is_at(file, &self.path) {
+        // Of two commands that leave together, each would otherwise see the other's lock.
+        for byte in [LEAD, CHANGE, QUEUE] {
+            let _ = lock_byte(file, byte, Hold::None);
+        }
+        if try_lock(file) == Ok(true) && is_at(file, &self.path) {
             let _ = fs::remove_file(&self.path);
         }
     }

@@ -54,10 +54,6 @@ impl Schedule {
         !self.is_wanted
     }
 
-    pub fn has_ended_once(&self) -> bool {
-        self.last.is_some()
-    }
-
     /// When the next reading is due. With no `rest` there is one only on demand.
     pub fn due(&self, rest: Option<Rest>) -> Option<Time> {
         let rest = if self.is_wanted { Rest::WANTED } else { rest? };

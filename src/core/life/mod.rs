@@ -179,7 +179,7 @@ impl Life {
             Event::Swept { tree, cost } => {
                 self.service.tree = tree;
                 if let Some(killing) = self.state.killing() {
-                    killing.sweeps.ended(cost, now);
+                    killing.swept(cost, now);
                 }
             }
             Event::Headway => {

@@ -1,4 +1,4 @@
-//! A `stop` whose first list of the service is late.
+//! A `stop` whose lists of the service are late.
 
 use super::{MAIN, member, ms, with_grace};
 use crate::core::*;
@@ -47,6 +47,23 @@ fn an_exit_before_the_list_is_no_success_and_one_after_it_is() {
         life.handle(Event::Ended(Death { pid: MAIN, status, oom: None }), now);
         life.handle(Event::Listed(Tree::new()), now);
         life.tick(now);
+        assert!(matches!(life.end(), Some(End::Concluded(verdict)) if verdict.ending == ending));
+    }
+}
+
+#[test]
+fn a_slow_kill_is_given_up_only_once_a_second_sweep_has_found_the_process_again() {
+    let tree = || Tree::from([(MAIN, member(10, 1))]);
+    for (left, ending) in [(Tree::new(), Ending::Killed), (tree(), Ending::Failed)] {
+        let (_, _, mut life) = stop_signal(30);
+        life.handle(Event::Listed(tree()), ms(40));
+        for (at, found) in [(5000, tree()), (6999, left)] {
+            assert_eq!(life.end(), None);
+            life.handle(Event::Swept { tree: found, cost: ms(0) }, ms(at));
+            life.handle(Event::Headway, ms(at));
+            life.tick(ms(at));
+            life.tick(ms(at + 100));
+        }
         assert!(matches!(life.end(), Some(End::Concluded(verdict)) if verdict.ending == ending));
     }
 }

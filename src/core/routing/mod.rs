@@ -115,6 +115,11 @@ impl Routing {
                 self.tell(member, self.history.signal_for(member), Stance::Handling, scene, out);
                 continue;
             }
+            // A watched parent may be between two kills, as `timeout` is once its own child has died.
+            let is_in_doubt = matches!(self.history.of(member).told, Told::Maybe(_));
+            if is_in_doubt && self.watches_running > 0 && !scene.has_come(When::Reserve) {
+                continue;
+            }
             let turn = rules::turn(member, scene, &self.history);
             if !scene.has_come(turn.when) {
                 continue;

@@ -6,7 +6,7 @@ VERSIONS = (8, 17, 21, 25)
 
 
 def java(version: int) -> str:
-    return "java" if version == 17 else str((ROOT / f".venv/jdk-{version}/bin/java").resolve())
+    return "java" if version == 25 else str((ROOT / f".venv/jdk-{version}/bin/java").resolve())
 
 
 def java_for_anybody(version: int) -> tuple[tuple[str, ...], str]:

@@ -49,7 +49,8 @@ fn describe(process: &mut Process) {
         let is_own = Some(&stdin) != process.family_stdin.as_ref();
         member.reads = (is_own && is_pipe(pid, &stdin)).then_some(stdin);
     }
-    describe_signals(member, process.state);
+    describe_signals(process);
+    let member = &mut process.member;
     if member.reads.is_some() {
         member.feeds_itself = is_writable(pid, 0);
     } else if member.is_worker() && !member.handles(Signal::TERM) {
@@ -67,7 +68,8 @@ fn describe(process: &mut Process) {
 }
 
 /// `stat` lacks the real-time signals. It is enough for the many processes that handle nothing.
-fn describe_signals(member: &mut Member, state: char) {
+fn describe_signals(process: &mut Process) {
+    let member = &mut process.member;
     let is_worker = matches!(member.program, Program::Other | Program::Runner);
     if member.handles == SignalSet::EMPTY && !is_worker && !member.is_launcher() {
         return;
@@ -76,12 +78,16 @@ fn describe_signals(member: &mut Member, state: char) {
     member.has_masks = status.caught.is_some();
     member.ignores = status.ignored.unwrap_or(member.ignores);
     member.handles = status.caught.unwrap_or(member.handles);
-    member.naps = activity::pulse_of(state, &status).naps;
-    // A shell blocks signals only for a moment. Inside sigwait, the mask is hidden.
+    member.naps = activity::pulse_of(process.state, &status).naps;
+    // A shell blocks signals only for a moment.
     if is_worker {
         member.handles = member.handles.union(status.blocked.unwrap_or_default());
-        if !member.handles(Signal::TERM) && activity::sleeps_in(member.pid).contains("sigtimedwait")
-        {
+    }
+    // Inside sigwait, the mask is hidden. Once a timeout has woken the process, as it does tini every
+    // second, so is the call, until the process gets a core. So one sighting counts for good.
+    if is_worker && !member.handles(Signal::TERM) {
+        process.waits_for_signals |= activity::sleeps_in(member.pid).contains("sigtimedwait");
+        if process.waits_for_signals {
             member.handles = SignalSet::ALL.without(Signal::CONT);
         }
     }
@@ -136,4 +142,44 @@ fn sockets_matter(members: &[&mut Member]) -> bool {
         .map(|member| (member.handles(Signal::TERM), member.pid))
         .collect();
     workers.len() > 1 || workers.first().is_some_and(|(handles, _)| !handles)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::thread;
+
+    use nix::sys::pthread::{pthread_kill, pthread_self};
+    use nix::sys::signal::{SIGUSR1, SigSet};
+    use nix::unistd::gettid;
+
+    use super::*;
+
+    #[test]
+    fn a_process_that_was_seen_inside_sigwait_handles_signals_also_when_that_does_not_show() {
+        let ((tell, news), (_keep, until_dropped)) = (mpsc::channel(), mpsc::channel::<()>());
+        thread::spawn(move || {
+            let awaited = SigSet::from(SIGUSR1);
+            awaited.thread_set_mask().unwrap();
+            tell.send((gettid(), pthread_self())).unwrap();
+            awaited.wait().unwrap();
+            tell.send((gettid(), pthread_self())).unwrap();
+            let _ = until_dropped.recv();
+        });
+        let (pid, waiter) = news.recv().unwrap();
+        let unseen = Process::pin(Member::new(pid, Role::Descendant, pid), false);
+        let handles_term = |process: &mut Process| {
+            describe_signals(process);
+            process.member.handles(Signal::TERM)
+        };
+        while !activity::sleeps_in(pid).contains("sigtimedwait") {
+            thread::yield_now();
+        }
+        let mut seen = unseen.clone();
+        assert!(handles_term(&mut seen));
+
+        pthread_kill(waiter, SIGUSR1).unwrap();
+        news.recv().unwrap();
+        assert!(handles_term(&mut seen) && !handles_term(&mut unseen.clone()));
+    }
 }

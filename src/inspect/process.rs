@@ -38,6 +38,8 @@ pub struct Process {
     pub family_stdin: Option<PipeId>,
     /// As in ps: S is asleep.
     pub state: char,
+    /// It has been seen inside sigwait.
+    pub(super) waits_for_signals: bool,
     /// The signals that it has a handler for.
     catches: SignalSet,
     pidfd: Option<Arc<PidFd>>,
@@ -60,6 +62,7 @@ impl Process {
             threads: 1,
             family_stdin: None,
             state: '?',
+            waits_for_signals: false,
             catches: SignalSet::EMPTY,
             pidfd: pidfd.map(Arc::new),
         }

@@ -66,7 +66,7 @@ impl Routing {
 
     /// Takes in what a watch has seen.
     pub fn watched(&mut self, reaction: Reaction) {
-        self.watches_running -= 1;
+        self.history.watches_running -= 1;
         let answer_of =
             |pid| reaction.answers.iter().find(|answer| answer.0 == pid).map(|answer| answer.1);
         for (pid, naps) in &reaction.untouched {
@@ -80,6 +80,14 @@ impl Routing {
                     } else {
                         Told::No
                     };
+                }
+            });
+        }
+        // A survey that is under way may have read it before it woke.
+        for pid in &reaction.woken {
+            self.history.edit(*pid, |standing| {
+                if let Told::Maybe(naps) = &mut standing.told {
+                    *naps = None;
                 }
             });
         }

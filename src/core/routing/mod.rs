@@ -27,7 +27,6 @@ pub struct Routing {
     pub opened_at: Option<Time>,
     /// Every signal that has been sent to stop a process.
     pub sent: SignalSet,
-    pub watches_running: usize,
     /// A reader may have caught up by the next survey.
     pub awaits_reader: bool,
     newly_told: Vec<i32>,
@@ -39,7 +38,6 @@ impl Routing {
             history: History::new(request, all),
             opened_at: None,
             sent: SignalSet::EMPTY,
-            watches_running: 0,
             awaits_reader: false,
             newly_told: Vec::new(),
         }
@@ -47,6 +45,10 @@ impl Routing {
 
     pub fn tell_all(&mut self, all: bool) {
         self.history.all = all;
+    }
+
+    pub fn is_watching(&self) -> bool {
+        self.history.watches_running > 0
     }
 
     pub fn was_told(&self, member: &Member) -> bool {
@@ -113,11 +115,6 @@ impl Routing {
             }
             if rules::is_told_with_the_rest(member, scene, &self.history) {
                 self.tell(member, self.history.signal_for(member), Stance::Handling, scene, out);
-                continue;
-            }
-            // A watched parent may be between two kills, as `timeout` is once its own child has died.
-            let is_in_doubt = matches!(self.history.of(member).told, Told::Maybe(_));
-            if is_in_doubt && self.watches_running > 0 && !scene.has_come(When::Reserve) {
                 continue;
             }
             let turn = rules::turn(member, scene, &self.history);
@@ -201,7 +198,7 @@ impl Routing {
         let parent = waiting_script.or(reacts.then_some(member));
         match parent.and_then(|parent| Some((parent.pid, self.cast_doubt(parent, scene)?))) {
             Some((parent, children)) => {
-                self.watches_running += 1;
+                self.history.watches_running += 1;
                 // The watch continues it, or there would be nothing to see.
                 self.history.edit(parent, |standing| standing.was_continued = true);
                 out.push(Action::Watch(Watch { target: member.pid, signal, parent, children }));
@@ -227,9 +224,10 @@ impl Routing {
     /// A suspended worker is continued too, so that its master can stop it. A watch continues what
     /// it has suspended itself.
     fn continue_suspended(&mut self, scene: &Scene, out: &mut Vec<Action>) {
-        for member in
-            scene.members.iter().filter(|member| member.suspended && self.watches_running == 0)
-        {
+        if self.is_watching() {
+            return;
+        }
+        for member in scene.members.iter().filter(|member| member.suspended) {
             if !self.history.of(member).was_continued {
                 self.history.edit(member.pid, |standing| standing.was_continued = true);
                 out.push(Action::Signal(member.pid, Signal::CONT));

@@ -88,6 +88,8 @@ fn orphan(member: &Member, history: &History) -> When {
     // The parent may have outlived the reading of `naps`, and told it afterwards.
     let is_fresh = standing.script.is_none_or(|(script, _)| member.parent != Some(script));
     let is_in_doubt = match standing.told {
+        // The parent may be between two kills, as `timeout` is once its own child has died.
+        Told::Maybe(_) if history.watches_running > 0 => true,
         Told::Maybe(naps) => naps.is_none() || naps != member.naps || !is_fresh,
         Told::No | Told::ByParent | Told::ByUs => false,
     };

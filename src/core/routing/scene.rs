@@ -86,6 +86,7 @@ pub struct History {
     pub fed_pipes: BTreeSet<PipeId>,
     /// Somebody with a handler has been told, and may have started a clean-up.
     pub has_told_handler: bool,
+    pub watches_running: usize,
 }
 
 pub struct Scene<'a> {
@@ -154,7 +155,7 @@ impl<'a> Scene<'a> {
 impl History {
     pub fn new(request: Request, all: bool) -> Self {
         let (standings, fed_pipes) = (BTreeMap::new(), BTreeSet::new());
-        Self { request, all, standings, fed_pipes, has_told_handler: false }
+        Self { request, all, standings, fed_pipes, has_told_handler: false, watches_running: 0 }
     }
 
     pub fn of(&self, member: &Member) -> &Standing {

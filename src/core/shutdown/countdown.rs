@@ -39,7 +39,7 @@ impl Shutdown {
         }
         self.routing.route(&scene, cx.out);
         self.hurry_inner_wrappers(&scene, cx.out);
-        if self.routing.watches_running > 0 {
+        if self.routing.is_watching() {
             self.stop_watching_at.get_or_insert(cx.now + PATIENCE);
         }
     }
@@ -61,7 +61,7 @@ impl Shutdown {
 
     pub fn watched(&mut self, reaction: Reaction, cx: &mut Context) {
         self.routing.watched(reaction);
-        self.stop_watching_at = (self.routing.watches_running > 0).then(|| cx.now + PATIENCE);
+        self.stop_watching_at = self.routing.is_watching().then(|| cx.now + PATIENCE);
         cx.service.surveys.want();
     }
 

@@ -82,7 +82,7 @@ impl Shutdown {
                 if reserve || last_moment {
                     cx.service.surveys.want();
                 }
-                if fires(&mut self.stop_watching_at, cx.now) && self.routing.watches_running > 0 {
+                if fires(&mut self.stop_watching_at, cx.now) && self.routing.is_watching() {
                     cx.out.push(Action::StopWatching);
                 }
                 self.has_dumped |= dump;

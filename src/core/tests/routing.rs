@@ -305,6 +305,22 @@ fn a_worker_that_a_runner_may_have_told_with_its_group_is_in_doubt() {
 }
 
 #[test]
+fn a_worker_whose_script_has_died_waits_for_the_watch_of_the_runner_above() {
+    let runner = handling(a(Program::Runner, 10, 1));
+    let asleep = |parent| Member { naps: Some(1), ..worker(12, parent) };
+    let untouched = Reaction { untouched: vec![(pid(12), Some(1))], ..Reaction::default() };
+    let woken = Reaction { woken: vec![pid(12)], ..Reaction::default() };
+    for (reaction, told) in [(untouched, vec![(12, TERM)]), (woken, vec![])] {
+        let mut run = Run::of(TERM);
+        run.told(&[runner.clone(), a(Program::Script, 11, 10), asleep(11)], 0);
+        let orphaned = [runner.clone(), asleep(1)];
+        assert_eq!(run.told(&orphaned, 1), NOBODY);
+        run.0.watched(reaction);
+        assert_eq!(run.told(&orphaned, 2), told);
+    }
+}
+
+#[test]
 fn a_daemon_waits_for_the_watch_and_is_then_told_unless_the_trap_has_done_it() {
     for (passed, untouched, told) in [(&[11][..], &[][..], vec![]), (&[], &[11], vec![(11, TERM)])]
     {

@@ -43,6 +43,7 @@ impl Killing {
     pub fn swept(&mut self, cost: Duration, now: Time) {
         self.sweeps.ended(cost, now);
         self.sweeps_ended += 1;
+        self.stuck_at = None;
     }
 
     pub fn headway(&mut self, service: &Service, now: Time) {
@@ -55,7 +56,7 @@ impl Killing {
 
     /// False once it is time to give up.
     pub fn tick(&mut self, cx: &mut Context) -> bool {
-        if fires(&mut self.stuck_at, cx.now) && self.sweeps_ended == 0 {
+        if fires(&mut self.stuck_at, cx.now) {
             cx.out.push(Action::KillKnown(cx.service.own_pids()));
         }
         let goes_on = cx.now < self.give_up_at;

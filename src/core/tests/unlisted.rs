@@ -67,3 +67,20 @@ fn a_slow_kill_is_given_up_only_once_a_second_sweep_has_found_the_process_again(
         assert!(matches!(life.end(), Some(End::Concluded(verdict)) if verdict.ending == ending));
     }
 }
+
+#[test]
+fn two_sweeps_of_two_seconds_each_do_not_put_the_failure_off() {
+    let (mut now, _, mut life) = stop_signal(30);
+    let tree = || Tree::from([(MAIN, member(10, 1))]);
+    life.handle(Event::Listed(tree()), now);
+    let mut sweeps_end = vec![ms(4030), ms(2030)];
+    while life.end().is_none() {
+        now = life.next_wake(now).into_iter().chain(sweeps_end.last().copied()).min().unwrap();
+        if sweeps_end.pop_if(|end| *end == now).is_some() {
+            life.handle(Event::Swept { tree: tree(), cost: ms(0) }, now);
+        }
+        life.handle(Event::Headway, now);
+        life.tick(now);
+    }
+    assert_eq!(now, ms(4530));
+}

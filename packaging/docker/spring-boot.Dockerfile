@@ -2,7 +2,7 @@
 #
 #   docker build -t lameduck .
 #   docker build -t orders -f packaging/docker/spring-boot.Dockerfile examples/spring-boot
-ARG JRE=eclipse-temurin:17-jre
+ARG JRE=eclipse-temurin:25-jre
 FROM ${JRE}
 COPY --from=lameduck /lameduck /usr/local/bin/
 COPY target/orders.jar /opt/app/app.jar

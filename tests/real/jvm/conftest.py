@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import LAMEDUCK, jdk
+from support import LAMEDUCK
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +34,7 @@ class Scenes:
 
     def start(self, names, *, prefix=(), java=None, flags=(), env=None):
         """Returns the outermost process once the scenes are set. `.jvm` is the JVM's pid."""
-        command = (java or jdk.java(17), "-XX:TieredStopAtLevel=1", *flags, "-cp", self.classes)
+        command = (java or "java", "-XX:TieredStopAtLevel=1", *flags, "-cp", self.classes)
         service = self.processes.start(
             *prefix, *command, "Scenes", *names.split(), cwd=self.directory, env=env
         )

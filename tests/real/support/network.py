@@ -41,7 +41,7 @@ def http_get(port: int, path: str = "/") -> str | None:
             connection.request("GET", path)
             response = connection.getresponse()
             return response.read().decode() if response.status == 200 else None
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return None
 
 

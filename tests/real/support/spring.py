@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
-from support import jdk
 from support.held import CURL, curl
 from support.manual import recipe
 from support.network import free_port, http_get
@@ -17,8 +16,7 @@ from support.process import Processes
 from support.waiting import wait_until
 
 JAR = ROOT / "examples/spring-boot/target/orders.jar"
-ARGUMENTS = ("-XX:TieredStopAtLevel=1", "-Xmx128m", "-jar", str(JAR))
-COMMAND = ("java", *ARGUMENTS)
+COMMAND = ("java", "-XX:TieredStopAtLevel=1", "-Xmx128m", "-jar", str(JAR))
 WAYS = ("none", "graceful", "pause", "hook")
 REQUESTS, REQUEST_MILLIS = 4, 3000
 KINDS = ("pool", "call", "async", "scheduled")
@@ -51,8 +49,7 @@ class Orders:
         self.ledger = HTTPServer(("127.0.0.1", 0), Ledger)
         self.service = processes.start(
             *prefix,
-            jdk.java(21 if virtual else 17),
-            *ARGUMENTS,
+            *COMMAND,
             f"--stopping={way}",
             f"--server.port={self.port}",
             f"--ledger.url=http://127.0.0.1:{self.ledger.server_port}",

@@ -11,7 +11,7 @@ from support.waiting import PATIENCE
 
 
 @contextmanager
-def terminal(processes: Processes, *argv: object) -> Iterator["pexpect.spawn[str]"]:
+def terminal(processes: Processes, *argv: object) -> Iterator[pexpect.spawn[str]]:
     program, *arguments = (str(word) for word in argv)
     settings = {"TERM": "vt100", "NO_COLOR": 1, "HOME": processes.directory, "PS1": "shell> "}
     screen = pexpect.spawn(

@@ -2,15 +2,12 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-T = TypeVar("T")
 
 # Only a failing test waits this long, so it can be generous to a loaded machine.
 PATIENCE = 120.0
 
 
-def wait_until(probe: Callable[[], T | None], what: str, timeout: float = PATIENCE) -> T:
+def wait_until[T](probe: Callable[[], T | None], what: str, timeout: float = PATIENCE) -> T:
     """Returns the first true value that `probe` gives."""
     deadline = time.monotonic() + timeout
     while not (value := probe()):

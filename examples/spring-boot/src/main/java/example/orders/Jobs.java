@@ -37,7 +37,9 @@ class Jobs {
         HttpRequest request = HttpRequest.newBuilder(ledger.resolve("/work?ms=" + millis)).build();
         pool.submit(() -> {
             System.out.println("job started");
-            HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.discarding());
+            try (HttpClient client = HttpClient.newHttpClient()) {
+                client.send(request, HttpResponse.BodyHandlers.discarding());
+            }
             System.out.println("job done");
             return null;
         });

@@ -1,0 +1,3 @@
+module versioned
+
+go 1.27

@@ -1,6 +1,7 @@
 """Asking a JVM wherever it runs, and leaving alone one that cannot be asked."""
 
 import os
+import shutil
 import signal
 import socket
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support import LAMEDUCK, ROOT, jdk, wait_until
+from support import LAMEDUCK, jdk, wait_until
 from support.namespace import AS_PID_1
 from support.process import as_user
 
@@ -49,7 +50,7 @@ def test_root_asks_another_users_jvm_in_other_namespaces(scenes, version):
 
 
 def test_a_jre_with_no_tools_is_enough(scenes):
-    java = ROOT / ".venv/jdk-25/bin/java"
+    java = shutil.which("java")
     flags = ["--limit-modules=java.base"]
     service = scenes.start("jobs virtual", java=java, flags=flags, env={"PATH": ""})
     assert sees_the_job(scenes, service)["task-1"]["busy"]

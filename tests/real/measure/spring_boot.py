@@ -2,7 +2,7 @@
 
 import signal
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import product
 
 from measure import scratch
@@ -15,32 +15,24 @@ def loss(way: str, virtual: bool, prefix: list[str], number: int) -> str:
     return f"{lost.requests} requests, {lost.jobs} job" + "s" * (lost.jobs != 1)
 
 
-def from_last_job_to_exit(way: str, virtual: bool, kinds: Sequence[str]) -> str:
+def from_last_job_to_exit(way: str, virtual: bool) -> str:
     with scratch() as processes:
         orders = spring.Orders(processes, way, spring.wrapper(), virtual)
-        orders.start_jobs(kinds)
+        orders.start_jobs(spring.KINDS)
         orders.service.signal(signal.SIGTERM)
-        orders.service.wait_for("job done", len(kinds))
+        orders.service.wait_for("job done", len(spring.KINDS))
         done = orders.service.last_printed_at
         orders.service.popen.wait()
         return f"{time.time() - done:.2f} s"
 
 
 def rows() -> Iterator[list[str]]:
-    yield [
-        "`--stopping=`",
-        "Threads",
-        "SIGTERM loses",
-        "lameduck loses",
-        "Last job to exit",
-        "The same, with no `call`",
-    ]
+    yield ["`--stopping=`", "Threads", "SIGTERM loses", "lameduck loses", "Last job to exit"]
     for virtual, way in product([False, True], spring.WAYS):
         yield [
             f"`{way}`",
             "virtual" if virtual else "platform",
             loss(way, virtual, [], signal.SIGTERM),
             loss(way, virtual, spring.wrapper(), signal.SIGTERM),
-            from_last_job_to_exit(way, virtual, spring.KINDS),
-            from_last_job_to_exit(way, virtual, [k for k in spring.KINDS if k != "call"]),
+            from_last_job_to_exit(way, virtual),
         ]

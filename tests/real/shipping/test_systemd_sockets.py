@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import socket
-import sys
 from pathlib import Path
 
 import pytest
@@ -98,5 +97,7 @@ def test_a_new_libsystemd_takes_the_sockets_although_it_checks_the_pidfd(process
     """
     library = TOOLS / "systemd/lib/libsystemd.so.0"
     count = f"import ctypes; print(ctypes.CDLL('{library}').sd_listen_fds(0))"
-    service = processes.run(sys.executable, "-c", activate, LAMEDUCK, sys.executable, "-c", count)
+    # Not every build of Python has pidfd_open, but Debian's does.
+    python = ("/usr/bin/python3", "-c")
+    service = processes.run(*python, activate, LAMEDUCK, *python, count)
     assert service.stdout == "1\n"

@@ -78,6 +78,15 @@ pub fn of(process: &Process) -> Activity {
     }
 }
 
+/// Whether a process has a signal to take, or has gone. One that a signal ends keeps it until it is
+/// reaped, which can take a while on a busy machine.
+pub fn is_signalled(pid: Pid) -> bool {
+    procfs::status(pid).map_or(true, |status| {
+        let harmless = NOISE.union(status.blocked.unwrap_or_default());
+        status.pending.is_some_and(|pending| pending.union(harmless) != harmless)
+    })
+}
+
 /// Whether a shell waits for its `newest` child as a foreground command, and so runs no trap. It
 /// does not in `read -t`, or in `wait`. Where the kernel does not say, it is taken to.
 pub fn waits_in_foreground(shell: &Process, newest: Pid) -> bool {

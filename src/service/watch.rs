@@ -149,7 +149,9 @@ fn answer(parent: &Process, before: &Activity, children: &[Watched]) -> Answer {
     if has_reacted && parent.member.program == Program::Script && !has_passed_it_on() {
         match now.children.last() {
             Some(newest)
-                if now.is_like(before) && activity::waits_in_foreground(parent, *newest) =>
+                if now.is_like(before)
+                    && activity::waits_in_foreground(parent, *newest)
+                    && !now.children.iter().copied().any(activity::is_signalled) =>
             {
                 return Answer::Deferred(*newest);
             }

@@ -40,6 +40,19 @@ fn a_worker_that_its_script_has_left_untold_is_told_at_once_by_run_and_by_stop()
 }
 
 #[test]
+fn a_trap_that_waits_for_a_child_it_has_signalled_is_not_taken_for_a_deferred_one() {
+    isolate!();
+    // The suspended sleep stands for one that is slow to die, as on a busy machine.
+    let trap = "trap 'kill $p; wait $p; kill $q; wait $q' TERM";
+    let slow = "sleep 600 & p=$!; until grep -q sleep /proc/$p/comm; do :; done; kill -STOP $p";
+    files::write("entry", format!("{trap}; {slow}; {WORKER} catch=INT & q=$!; wait"));
+    let (wrapper, app) = launch("lameduck -t 1h -- bash entry");
+    wrapper.signal("TERM");
+    assert_ne!(app.await_signal("TERM"), wrapper.pid());
+    app.gets_only(&["TERM"]);
+}
+
+#[test]
 fn nothing_stays_suspended_if_lameduck_is_killed_while_it_watches() {
     isolate!();
     // A trap that never rests keeps the watch open.

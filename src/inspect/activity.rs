@@ -78,11 +78,12 @@ pub fn of(process: &Process) -> Activity {
     }
 }
 
-/// Whether a process has a signal to take, or has gone. One that a signal ends keeps it until it is
-/// reaped, which can take a while on a busy machine.
-pub fn is_signalled(pid: Pid) -> bool {
+/// Whether a process has gone, or is about to die of a signal. That stays pending until the process
+/// is reaped, which can take a while on a busy machine.
+pub fn is_dying(pid: Pid) -> bool {
     procfs::status(pid).map_or(true, |status| {
-        let harmless = NOISE.union(status.blocked.unwrap_or_default());
+        let harmless =
+            [status.blocked, status.caught].into_iter().flatten().fold(NOISE, SignalSet::union);
         status.pending.is_some_and(|pending| pending.union(harmless) != harmless)
     })
 }

@@ -148,6 +148,7 @@ fn sockets_matter(members: &[&mut Member]) -> bool {
 mod tests {
     use std::sync::mpsc;
     use std::thread;
+    use std::time::Instant;
 
     use nix::sys::pthread::{pthread_kill, pthread_self};
     use nix::sys::signal::{SIGUSR1, SigSet};
@@ -172,7 +173,9 @@ mod tests {
             describe_signals(process);
             process.member.handles(Signal::TERM)
         };
+        let began = Instant::now();
         while !activity::sleeps_in(pid).contains("sigtimedwait") {
+            assert!(began.elapsed().as_secs() < 60, "the kernel does not show the call");
             thread::yield_now();
         }
         let mut seen = unseen.clone();

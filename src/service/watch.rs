@@ -151,7 +151,7 @@ fn answer(parent: &Process, before: &Activity, children: &[Watched]) -> Answer {
             Some(newest)
                 if now.is_like(before)
                     && activity::waits_in_foreground(parent, *newest)
-                    && !now.children.iter().copied().any(activity::is_signalled) =>
+                    && !now.children.iter().copied().any(activity::is_dying) =>
             {
                 return Answer::Deferred(*newest);
             }

@@ -140,6 +140,10 @@ impl SignalSet {
         self.with(signal) == self
     }
 
+    pub fn includes(self, other: Self) -> bool {
+        self.union(other) == self
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Signal> {
         (1..=HIGHEST).map(Signal).filter(move |signal| self.contains(*signal))
     }

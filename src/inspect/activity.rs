@@ -58,7 +58,7 @@ pub fn pulse(process: &Process) -> Option<Pulse> {
 
 /// Read the `state` first: a process that sleeps has been through every signal sent before.
 pub fn pulse_of(state: char, status: &ProcStatus) -> Pulse {
-    let has_pending = status.pending.is_some_and(|pending| pending.union(NOISE) != NOISE);
+    let has_pending = status.pending.is_some_and(|pending| !NOISE.includes(pending));
     // A signal goes to the first thread, unless that blocks it.
     let would_wake = status.blocked.is_some_and(|blocked| !blocked.contains(Signal::TERM));
     let naps = status.switches.filter(|_| state == 'S' && would_wake && !has_pending);
@@ -84,7 +84,7 @@ pub fn is_dying(pid: Pid) -> bool {
     procfs::status(pid).map_or(true, |status| {
         let harmless =
             [status.blocked, status.caught].into_iter().flatten().fold(NOISE, SignalSet::union);
-        status.pending.is_some_and(|pending| pending.union(harmless) != harmless)
+        status.pending.is_some_and(|pending| !harmless.includes(pending))
     })
 }
 
@@ -103,7 +103,7 @@ pub fn waits_in_foreground(shell: &Process, newest: Pid) -> bool {
     // as `time` does, ignores them too.
     let keys = SignalSet::of(&[Signal::INT, Signal::QUIT]);
     let ignored = procfs::status(newest).ok().and_then(|status| status.ignored);
-    let is_in_background = ignored.is_some_and(|ignored| ignored.union(keys) == ignored)
+    let is_in_background = ignored.is_some_and(|ignored| ignored.includes(keys))
         && !shell.member.ignores.contains(Signal::INT)
         && procfs::children(newest, newest).is_ok_and(|children| children.is_empty());
     !is_in_background

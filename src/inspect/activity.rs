@@ -1,11 +1,13 @@
 //! Small signs of what a process has just done.
 
+use nix::errno::Errno;
 use nix::unistd::Pid;
 
 use super::proc_status::ProcStatus;
 use super::process::Process;
 use super::{procfs, program};
 use crate::signal::{Signal, SignalSet};
+use crate::sys::kill;
 
 /// Signals that say nothing about a stop.
 const NOISE: SignalSet = SignalSet::of(&[Signal::CHLD, Signal::CONT, Signal::STOP, Signal::ALRM]);
@@ -81,11 +83,11 @@ pub fn of(process: &Process) -> Activity {
 /// Whether a process has gone, or is about to die of a signal. That stays pending until the process
 /// is reaped, which can take a while on a busy machine.
 pub fn is_dying(pid: Pid) -> bool {
-    procfs::status(pid).map_or(true, |status| {
-        let harmless =
-            [status.blocked, status.caught].into_iter().flatten().fold(NOISE, SignalSet::union);
-        status.pending.is_some_and(|pending| !harmless.includes(pending))
-    })
+    // One that cannot be read may well be alive, as under `hidepid`.
+    let Ok(status) = procfs::status(pid) else { return kill::probe(pid) == Err(Errno::ESRCH) };
+    let harmless =
+        [status.blocked, status.caught].into_iter().flatten().fold(NOISE, SignalSet::union);
+    status.pending.is_some_and(|pending| !harmless.includes(pending))
 }
 
 /// Whether a shell waits for its `newest` child as a foreground command, and so runs no trap. It

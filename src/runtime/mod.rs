@@ -240,7 +240,14 @@ impl<'a> Runtime<'a> {
                     self.ended(pid, Some(status));
                 }
                 Reaped::NothingNew => return self.killer.kill_new_children(),
-                Reaped::NoChildren => return self.handle(Event::NoChildren),
+                Reaped::NoChildren => {
+                    // A server and its script may both have died since the poll, and the verdict
+                    // needs the server's fate.
+                    for (pid, status) in self.members.remove_exited_since() {
+                        self.ended(pid, status);
+                    }
+                    return self.handle(Event::NoChildren);
+                }
             }
         }
     }

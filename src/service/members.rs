@@ -75,11 +75,17 @@ impl Members {
         let is_readable = |process: &Process| {
             process.pidfd().is_some_and(|pidfd| readable.contains(&pidfd.as_fd().as_raw_fd()))
         };
-        let exited = self
-            .by_pid
-            .values()
-            .rev()
-            .filter(|process| is_readable(process) && !is_child(process.pid()));
+        self.remove_if(is_readable)
+    }
+
+    /// The same for those that have exited by now, whatever the last poll said.
+    pub fn remove_exited_since(&mut self) -> Vec<(Pid, Option<Status>)> {
+        self.remove_if(Process::has_exited)
+    }
+
+    fn remove_if(&mut self, has_exited: impl Fn(&Process) -> bool) -> Vec<(Pid, Option<Status>)> {
+        let newest_first = self.by_pid.values().rev();
+        let exited = newest_first.filter(|process| has_exited(process) && !is_child(process.pid()));
         let deaths: Vec<_> = exited.map(|process| (process.pid(), process.exit_status())).collect();
         deaths.iter().for_each(|(pid, _)| self.remove(*pid));
         deaths
